@@ -1,0 +1,1 @@
+firn_layer(expr PER_ROW USES data)

@@ -1,0 +1,1 @@
+firn_layer(plan USES expr)

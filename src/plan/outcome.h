@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "base/fields.h"
+#include "data/statistics.h"
+
+namespace firn {
+
+/// What one operator did, summed over threads and workers.
+struct OperatorCounters {
+  uint32_t node = 0;  ///< PlanNode::id
+  uint64_t rows = 0;  ///< Given to its parent.
+  uint64_t nanos = 0;
+  uint64_t memory_bytes = 0;  ///< The most that it held.
+  // Scans only. `files_pruned` includes those that the compiler pruned.
+  uint64_t files_total = 0;
+  uint64_t files_pruned = 0;
+  uint64_t files_cached = 0;  ///< Scanned without a read from the object store.
+  uint64_t row_groups_pruned = 0;
+  uint64_t bytes_read = 0;  ///< From the object store.
+  FIRN_FIELDS(node, rows, nanos, memory_bytes, files_total, files_pruned, files_cached, row_groups_pruned,
+              bytes_read)
+};
+
+struct WrittenFile {
+  uint32_t target = 0;  ///< TableWriteNode::target
+  FileMetadata metadata;
+  FIRN_FIELDS(target, metadata)
+};
+
+/// What running a plan yields beside its rows.
+struct Outcome {
+  std::vector<OperatorCounters> counters;
+  std::vector<WrittenFile> written;
+  FIRN_FIELDS(counters, written)
+
+  /// Adds another worker's share.
+  void Merge(Outcome other);
+};
+
+}  // namespace firn

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "expr/settings.h"
+#include "plan/exchange.h"
+#include "plan/plan_node.h"
+
+namespace firn {
+
+/// A query as the binder gives it and the optimizer rewrites it.
+struct LogicalPlan {
+  PlanPtr root;
+  /// The result's columns, in order; one may appear twice.
+  std::vector<Column> output;
+  /// What SharedScanNodes read. Each uses only those before it, and no column from outside itself.
+  std::vector<PlanPtr> shared;
+  ColumnId next_column = 1;
+
+  Column NewColumn(const Type& type) { return {next_column++, type}; }
+};
+
+/// The part of a plan between exchanges.
+struct Fragment {
+  PlanPtr root;
+  std::vector<Column> output;
+  /// Whether every worker runs it, each on its share of the files, or the first worker alone on all of them.
+  /// Values and Generate sources belong in the second kind.
+  bool on_all_workers = false;
+  Distribution distribution = Distribution::kGather;
+  std::vector<ExprPtr> hash_keys;  ///< For kHash.
+  FIRN_FIELDS(root, output, on_all_workers, distribution, hash_keys)
+};
+
+/// What a warehouse runs. For one worker it is a single fragment.
+struct PhysicalPlan {
+  /// Each receives only from those before it. The last runs on the first worker, and gives the result.
+  std::vector<Fragment> fragments;
+  /// What SharedScanNodes read. A worker runs one when it first needs it, so a SharedScan stands in a
+  /// fragment of the first worker, and its subplan is planned as part of such a fragment.
+  std::vector<PlanPtr> shared;
+  Settings settings;
+  FIRN_FIELDS(fragments, shared, settings)
+};
+
+}  // namespace firn

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "data/statistics.h"
+#include "plan/plan_node.h"
+
+namespace firn {
+
+struct ScanColumn {
+  Column column;
+  FieldId field = 0;
+  Value if_absent;  ///< What it reads as in a file written before the column was added.
+  FIRN_FIELDS(column, field, if_absent)
+};
+
+/// Lets a scan drop files and rows whose `column` cannot match a join's build side. See JoinKey::filter.
+struct JoinFilterUse {
+  uint32_t filter = 0;
+  ColumnId column = 0;
+  FIRN_FIELDS(filter, column)
+};
+
+/// Reads micro-partitions.
+struct ScanNode : PlanNodeOf<PlanKind::kScan> {
+  std::string table_name;  ///< For people only.
+  uint32_t table = 0;      ///< The compiler's index of the table version being read.
+  std::vector<ScanColumn> columns;
+  std::vector<ExprPtr> filters;  ///< All must be TRUE. Those that can fail run last, in this order.
+  std::vector<JoinFilterUse> join_filters;
+  std::vector<FileRef> files;  ///< Those left after static pruning.
+  uint64_t files_total = 0;
+  FIRN_FIELDS(table_name, table, columns, filters, join_filters, files, files_total)
+};
+
+/// Literal rows, possibly none, possibly of no columns. Their expressions use no column.
+struct ValuesNode : PlanNodeOf<PlanKind::kValues> {
+  std::vector<Column> columns;
+  std::vector<std::vector<ExprPtr>> rows;
+  FIRN_FIELDS(columns, rows)
+};
+
+/// GENERATOR: the integers from 0 up to `rows`.
+struct GenerateNode : PlanNodeOf<PlanKind::kGenerate> {
+  Column position;
+  uint64_t rows = 0;
+  FIRN_FIELDS(position, rows)
+};
+
+/// Reads a subplan that runs once however many read it: the `subplan`th of the plan's `shared`.
+struct SharedScanNode : PlanNodeOf<PlanKind::kSharedScan> {
+  uint32_t subplan = 0;
+  std::vector<Column> columns;
+  std::vector<ColumnId> sources;  ///< For each of `columns`, the subplan's column that it reads.
+  FIRN_FIELDS(subplan, columns, sources)
+};
+
+}  // namespace firn

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "data/statistics.h"
+#include "plan/plan_node.h"
+
+namespace firn {
+
+struct WriteColumn {
+  ExprPtr value;  ///< Of the table column's type.
+  FieldId field = 0;
+  std::string name;
+  bool not_null = false;  ///< A NULL is errors::kNullNotAllowed.
+  FIRN_FIELDS(value, field, name, not_null)
+};
+
+/// Writes its input to new, durable micro-partitions, and gives no rows. The files are reported in the
+/// query's outcome under `target`; no table has them until a commit says so.
+struct TableWriteNode : PlanNodeOf<PlanKind::kTableWrite> {
+  uint32_t target = 0;
+  std::vector<WriteColumn> columns;
+  uint64_t file_bytes = uint64_t{16} << 20;  ///< The size to aim for.
+  uint64_t file_rows = UINT64_MAX;           ///< The most rows in a file; tests lower it.
+  FIRN_FIELDS(target, columns, file_bytes, file_rows)
+};
+
+}  // namespace firn

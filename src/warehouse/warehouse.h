@@ -1,0 +1,60 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/cancellation.h"
+#include "data/vector.h"
+#include "plan/outcome.h"
+#include "plan/plan.h"
+
+namespace firn {
+
+class ObjectStore;
+
+struct WarehouseOptions {
+  size_t workers = 1;
+  /// For all the workers together.
+  size_t threads = 1;
+  size_t memory_bytes = size_t{1} << 30;
+  /// Where the workers keep their disk caches. If empty, they keep none.
+  std::string cache_folder;
+};
+
+/// Shared between a running statement and those who watch or stop it.
+struct QueryControl {
+  Cancellation cancellation;
+  /// Table rows that scans have been given, and have finished with.
+  std::atomic<uint64_t> rows_to_scan = 0;
+  std::atomic<uint64_t> rows_scanned = 0;
+};
+
+struct QueryResult {
+  /// In order, with the columns of the last fragment's output.
+  std::vector<Batch> batches;
+  Outcome outcome;
+};
+
+/// Workers that run plans. Safe to call from any thread.
+class Warehouse {
+ public:
+  /// `store` is the account's part of the object store, and must outlive this.
+  Warehouse(const WarehouseOptions& options, ObjectStore& store);
+  ~Warehouse();
+
+  /// The number of workers that plans must be fragmented for.
+  size_t workers() const;
+
+  /// Runs `plan` to its end. Call it from a base/thread.h Thread: deep plans need the stack.
+  QueryResult Run(const PhysicalPlan& plan, QueryControl& control);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace firn
