@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/fields.h"
+#include "data/file_format.h"
 #include "data/statistics.h"
 
 namespace firn {
@@ -34,7 +35,8 @@ struct WrittenFile {
 struct Outcome {
   std::vector<OperatorCounters> counters;
   std::vector<WrittenFile> written;
-  FIRN_FIELDS(counters, written)
+  std::vector<FileLoadReport> loaded;  ///< One for each file of a StageScanNode, in no set order.
+  FIRN_FIELDS(counters, written, loaded)
 
   /// Adds another worker's share.
   void Merge(Outcome other);

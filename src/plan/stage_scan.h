@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "data/file_format.h"
+#include "data/file_request.h"
+#include "plan/plan_node.h"
+
+namespace firn {
+
+/// Reads files of a stage. Rows come in long runs of file order. Each file is read by one worker, which
+/// reports on it in the query's outcome.
+struct StageScanNode : PlanNodeOf<PlanKind::kStageScan> {
+  std::string stage_name;  ///< For people only.
+  /// The optimizer leaves these alone: a field that nothing uses may still hold an error to report.
+  std::vector<Column> columns;
+  /// `request.fields` has one entry for each of `columns`.
+  FileRequest request;
+  std::vector<StagedFile> files;
+  FIRN_FIELDS(stage_name, columns, request, files)
+};
+
+}  // namespace firn
