@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/clock.h"
+
+namespace firn {
+
+/// Lets a URL or a bearer token carry its own authorization. Safe to call from any thread.
+class UrlSigner {
+ public:
+  /// Signs with a random key, so tokens end with the process. `clock` must outlive this.
+  explicit UrlSigner(const Clock& clock);
+
+  /// A token of URL-safe characters, without slashes, that holds `claim` for `seconds`. Anyone can read
+  /// the claim; nobody can change it. `purpose` keeps one route's tokens from being used on another.
+  std::string Sign(std::string_view purpose, std::string_view claim, int64_t seconds) const;
+
+  /// The claim of a token signed for `purpose`; none if it is malformed, altered or expired.
+  std::optional<std::string> Verify(std::string_view purpose, std::string_view token) const;
+
+ private:
+  std::string Signature(std::string_view purpose, std::string_view payload) const;
+
+  const Clock& clock_;
+  std::string key_;
+};
+
+}  // namespace firn

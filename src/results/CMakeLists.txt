@@ -1,0 +1,1 @@
+firn_layer(results PER_ROW USES data)
