@@ -1,0 +1,94 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/error.h"
+#include "base/uuid.h"
+#include "services/query.h"
+#include "services/session.h"
+
+namespace firn {
+
+class Account;
+class ObjectStore;
+
+namespace errors {
+inline constexpr ErrorKind kLoginRefused{390100, "08004"};
+inline constexpr ErrorKind kSessionGone{390111, "08003"};
+inline constexpr ErrorKind kTokenExpired{390112, "08001"};  ///< The client should renew it, and try again.
+inline constexpr ErrorKind kMasterTokenExpired{390114, "08001"};
+inline constexpr ErrorKind kRoleRefused{390189, "08004"};
+}  // namespace errors
+
+struct DeploymentOptions {
+  std::string data_folder;
+  size_t threads = 1;
+  size_t memory_bytes = size_t{1} << 30;
+  /// The default warehouse's in-process workers.
+  size_t workers = 1;
+  /// The most rows in a micro-partition. Only tests lower it.
+  uint64_t file_rows = UINT64_MAX;
+  /// ADMIN's password in a new account. Without one, a password is generated.
+  std::optional<std::string> admin_password;
+};
+
+/// What lets a remote client use its session.
+struct SessionTicket {
+  std::shared_ptr<Session> session;
+  std::string token;
+  std::string master_token;  ///< Good only for renewing `token`.
+  int64_t token_seconds = 0;
+  int64_t master_token_seconds = 0;
+};
+
+/// Cloud Services, with the stores and the warehouse beneath them: all that a front door needs.
+/// Safe to call from any thread.
+class Deployment {
+ public:
+  /// Opens the data folder, making it and its account if they are new. Throws errors::kConfiguration if
+  /// another process has the folder, or if its object store belongs to another metastore.
+  explicit Deployment(const DeploymentOptions& options);
+  /// Cancels running statements, waits for them, and closes every session.
+  ~Deployment();
+
+  /// ADMIN's password, if this very start generated it. It is stored only as a hash.
+  const std::optional<std::string>& generated_password() const;
+
+  /// Throws errors::kLoginRefused, whether it is the user or the password that is wrong.
+  SessionTicket Login(std::string_view user, std::string_view password, const SessionOptions& options);
+  /// A session of ADMIN's that never expires, for whoever already holds the data folder.
+  std::shared_ptr<Session> OpenTrustedSession(const SessionOptions& options = {});
+  /// Throws errors::kTokenExpired or errors::kSessionGone.
+  std::shared_ptr<Session> Authenticate(std::string_view token);
+  /// Throws errors::kMasterTokenExpired or errors::kSessionGone.
+  SessionTicket Renew(std::string_view master_token);
+  /// Cancels the session's statements, drops its temporary objects and voids its tokens.
+  void Close(const std::shared_ptr<Session>& session);
+
+  /// Starts `request` and returns at once. Whatever goes wrong is the query's error. A request id that the
+  /// session has used before gives that request's query, and runs nothing.
+  std::shared_ptr<Query> Submit(const std::shared_ptr<Session>& session, QueryRequest request);
+  /// A running or recent query that the session's user may see, else null.
+  std::shared_ptr<Query> FindQuery(const Session& session, Uuid query_id);
+  /// The running or recent query that the session started with this request id, else null.
+  std::shared_ptr<Query> FindRequest(const Session& session, std::string_view request_id);
+  /// Cancels every running statement, so that whoever waits for one returns.
+  void CancelAll();
+
+  /// The account's part of the object store.
+  ObjectStore& store();
+  /// A secret that outlives restarts, for signing URLs: 32 bytes.
+  const std::string& signing_key() const;
+  Account& account();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace firn

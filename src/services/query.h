@@ -1,0 +1,104 @@
+#pragma once
+
+#include <condition_variable>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/error.h"
+#include "base/uuid.h"
+#include "services/parameters.h"
+#include "services/statement_result.h"
+#include "warehouse/warehouse.h"
+
+namespace firn {
+
+/// A bound value as drivers send it.
+struct Binding {
+  /// FIXED, REAL, TEXT, BOOLEAN, BINARY, DATE, TIME, TIMESTAMP_NTZ, TIMESTAMP_LTZ, TIMESTAMP_TZ, VARIANT or
+  /// ANY.
+  std::string type;
+  /// In the protocol's text form: one value, or one for each row of an array bind.
+  std::vector<std::optional<std::string>> values;
+  bool is_array = false;
+};
+
+struct QueryRequest {
+  std::string text;
+  /// By position from "1", or by name.
+  std::map<std::string, Binding, std::less<>> bindings;
+  /// For this request alone. MULTI_STATEMENT_COUNT is one of them.
+  ParameterTexts parameters;
+  /// Compile, and give the result's columns without running anything.
+  bool describe_only = false;
+  /// The client's id for the request, the same each time that it is resent. May be empty.
+  std::string request_id;
+};
+
+enum class QueryState : uint8_t { kRunning, kSucceeded, kFailed };
+
+/// Table rows that the running statement has scanned, of those that it is known to need so far.
+struct QueryProgress {
+  uint64_t rows_scanned = 0;
+  uint64_t rows_to_scan = 0;
+};
+
+/// A statement that is running or has ended. Safe to call from any thread.
+class Query {
+ public:
+  /// Who runs it, and what.
+  struct Origin {
+    uint64_t session_id = 0;
+    std::string user;
+    std::string warehouse;
+    std::string text;
+    std::string request_id;
+    int64_t start_time = 0;  ///< In UTC nanoseconds.
+  };
+
+  explicit Query(Origin origin);
+
+  Uuid id() const { return id_; }
+  const Origin& origin() const { return origin_; }
+
+  QueryState state() const;
+  QueryProgress progress() const;
+  /// Whether it ended within that time.
+  bool WaitFor(int64_t millis) const;
+  void Wait() const;
+  /// Asks it to end with errors::kCanceled. One that has begun to commit succeeds all the same.
+  void Cancel() { control_->cancellation.Cancel(); }
+
+  /// Requires: kSucceeded.
+  const StatementResult& result() const;
+  /// Requires: kFailed.
+  const Error& error() const;
+  /// In UTC nanoseconds; 0 while it runs.
+  int64_t end_time() const;
+
+  // For whoever runs it.
+  QueryControl& control() { return *control_; }
+  /// One statement of a request that has several. It is canceled with the request.
+  std::shared_ptr<Query> NewChild(std::string text, int64_t start_time) const;
+  void Succeed(StatementResult result, int64_t end_time);
+  void Fail(Error error, int64_t end_time);
+
+ private:
+  const Uuid id_ = Uuid::Random();
+  const Origin origin_;
+  std::shared_ptr<QueryControl> control_;
+
+  mutable std::mutex mutex_;
+  mutable std::condition_variable ended_;
+  QueryState state_ = QueryState::kRunning;
+  int64_t end_time_ = 0;
+  std::optional<StatementResult> result_;
+  std::optional<Error> error_;
+};
+
+}  // namespace firn

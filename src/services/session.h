@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <string>
+#include <utility>
+
+#include "base/function_ref.h"
+#include "base/uuid.h"
+#include "expr/expr.h"
+#include "services/parameters.h"
+
+namespace firn {
+
+/// The program at the other end, as it named itself at login.
+struct ClientInfo {
+  std::string app_id;
+  std::string version;
+};
+
+/// How a client asks its session to start.
+struct SessionOptions {
+  ClientInfo client;
+  /// Names as the user typed them; empty for the default. A database, schema or warehouse that does not
+  /// exist is left unset.
+  std::string database;
+  std::string schema;
+  std::string warehouse;
+  std::string role;
+  ParameterTexts parameters;
+};
+
+/// What statements can change about their session. An empty name means that there is no current one.
+struct SessionState {
+  std::string database;
+  std::string schema;
+  std::string warehouse;
+  std::string role;
+  Parameters parameters;
+  /// Constants, by upper-case name.
+  std::map<std::string, ExprPtr, std::less<>> variables;
+};
+
+/// One client's connection. Safe to call from any thread: a client may run several statements at once.
+class Session {
+ public:
+  Session(uint64_t id, std::string user, ClientInfo client, SessionState state)
+      : id_(id), user_(std::move(user)), client_(std::move(client)), state_(std::move(state)) {}
+
+  /// Below 2^53.
+  uint64_t id() const { return id_; }
+  const std::string& user() const { return user_; }
+  const ClientInfo& client() const { return client_; }
+
+  SessionState state() const {
+    const std::scoped_lock lock(mutex_);
+    return state_;
+  }
+  /// `change` must not throw.
+  void Update(FunctionRef<void(SessionState&)> change) {
+    const std::scoped_lock lock(mutex_);
+    change(state_);
+  }
+
+ private:
+  const uint64_t id_;
+  const std::string user_;
+  const ClientInfo client_;
+  mutable std::mutex mutex_;
+  SessionState state_;
+};
+
+}  // namespace firn
