@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+
+#include "data/vector.h"
+
+namespace parquet {
+class ColumnReader;
+class ColumnWriter;
+}  // namespace parquet
+
+/// Moves machine values between vectors and Parquet columns that are not nested, in any Parquet file. Logical
+/// types, and so units and scales, are the caller's business. libparquet's exceptions pass through.
+namespace firn {
+
+/// The next `rows` rows, flat. BOOLEAN, INT32 and INT64 give signed integers at their narrowest width, and
+/// INT96 gives nanoseconds since 1970; FLOAT and DOUBLE give doubles; both kinds of byte array give strings.
+/// A column that ends early is errors::kCorrupt.
+Vector ReadParquetColumn(parquet::ColumnReader& reader, size_t rows);
+
+/// Reads flat strings as big-endian two's complement, the form of Parquet's wide decimals. A value beyond 128
+/// bits is errors::kNumberRange.
+Vector IntegersFromBigEndian(const Vector& strings);
+
+/// Appends to an optional column of type BOOLEAN, INT32, INT64, DOUBLE or BYTE_ARRAY, or of 16-byte arrays,
+/// which take integers. Requires: the values that are not NULL fit.
+void WriteParquetColumn(const Vector& values, parquet::ColumnWriter& writer);
+
+}  // namespace firn
