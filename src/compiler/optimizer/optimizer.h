@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "data/statistics.h"
+#include "expr/settings.h"
+#include "plan/plan.h"
+
+namespace firn {
+
+/// The micro-partitions of one table version. Whoever makes the list keeps that version alive.
+using TableFiles = std::vector<const FileMetadata*>;
+
+struct OptimizerOptions {
+  /// How many workers will run the plan.
+  size_t workers = 1;
+  /// If false, only what the engine cannot do without is done, and the answers are the same.
+  bool optional_rules = true;
+};
+
+/// Plans a bound query. `tables` is indexed by ScanNode::table. The result's last fragment has
+/// `plan.output` as its output, and every node has an id of its own, counted from 1.
+/// Call it from a base/thread.h Thread: deep plans need the stack.
+PhysicalPlan Optimize(LogicalPlan plan, std::span<const TableFiles> tables, const Settings& settings,
+                      const OptimizerOptions& options);
+
+}  // namespace firn
