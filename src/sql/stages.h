@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sql/statement.h"
+
+namespace firn::ast {
+
+struct Put : NodeOf<Statement, StatementKind::kPut> {
+  std::string local_path;  ///< What follows "file://".
+  StageLocation location;
+  Options options;
+};
+
+struct Get : NodeOf<Statement, StatementKind::kGet> {
+  StageLocation location;
+  std::string local_path;  ///< What follows "file://".
+  Options options;
+};
+
+struct List : NodeOf<Statement, StatementKind::kList> {
+  StageLocation location;
+  Options options;
+};
+
+struct Remove : NodeOf<Statement, StatementKind::kRemove> {
+  StageLocation location;
+  Options options;
+};
+
+/// From `location`, or through `transform`, or with neither from the table's own stage.
+struct CopyIntoTable : NodeOf<Statement, StatementKind::kCopyIntoTable> {
+  Name table;
+  std::vector<Identifier> columns;
+  std::optional<StageLocation> location;
+  QueryPtr transform;
+  Options options;
+};
+
+/// From `table` or `query`.
+struct CopyIntoStage : NodeOf<Statement, StatementKind::kCopyIntoStage> {
+  StageLocation location;
+  Name table;
+  QueryPtr query;
+  ExprPtr partition_by;
+  Options options;  ///< A bare HEADER is given as HEADER = TRUE.
+};
+
+}  // namespace firn::ast
