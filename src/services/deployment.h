@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/uuid.h"
 #include "services/query.h"
@@ -82,8 +83,7 @@ class Deployment {
 
   /// The account's part of the object store.
   ObjectStore& store();
-  /// A secret that outlives restarts, for signing URLs: 32 bytes.
-  const std::string& signing_key() const;
+  Clock& clock();
   Account& account();
 
  private:
