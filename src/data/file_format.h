@@ -16,9 +16,6 @@ enum class FileType : uint8_t { kCsv, kParquet };
 /// kAuto goes by a file's first bytes, never by its name.
 enum class FileCompression : uint8_t { kAuto, kNone, kGzip, kBzip2, kZstd, kBrotli, kDeflate, kRawDeflate };
 
-/// How BINARY values are spelled in a text file.
-enum class FileBinaryFormat : uint8_t { kHex, kBase64, kUtf8 };
-
 /// The options of CREATE FILE FORMAT. An empty delimiter, enclosure or escape means NONE.
 struct FileFormat {
   FileType type = FileType::kCsv;
@@ -44,7 +41,7 @@ struct FileFormat {
   std::string date_format = "AUTO";
   std::string time_format = "AUTO";
   std::string timestamp_format = "AUTO";
-  FileBinaryFormat binary_format = FileBinaryFormat::kHex;
+  std::string binary_format = "HEX";
   std::string encoding = "UTF8";
 
   // Parquet.
@@ -89,7 +86,8 @@ struct StagedFile {
   uint64_t bytes = 0;
   int64_t modified = 0;  ///< Nanoseconds since 1970.
   std::string md5;       ///< Of the stored bytes, in hex.
-  FIRN_FIELDS(key, path, bytes, modified, md5)
+  std::string digest;    ///< What the uploading driver said its SHA-256 was, to hand back to drivers.
+  FIRN_FIELDS(key, path, bytes, modified, md5, digest)
 };
 
 /// A row or a file that could not be read.
@@ -100,17 +98,18 @@ struct LoadFault {
   uint64_t line = 0;       ///< From 1; for Parquet the row. 0 if the file as a whole is at fault.
   uint64_t character = 0;  ///< From 1, within the line; 0 if unknown.
   std::string column;      ///< As in `"T"["A":1]`; empty if no one column is at fault.
-  FIRN_FIELDS(code, sql_state, message, line, character, column)
+  uint64_t row = 0;        ///< From 1, not counting headers.
+  std::string hint;        ///< The option that may help.
+  FIRN_FIELDS(code, sql_state, message, line, character, column, row, hint)
 };
 
 /// What became of one file of a COPY.
 struct FileLoadReport {
   uint32_t file = 0;  ///< Its index among the scan's files.
   uint64_t rows_parsed = 0;
-  uint64_t rows_loaded = 0;
-  uint64_t errors = 0;
+  uint64_t errors = 0;  ///< The parsed rows that were left out.
   std::optional<LoadFault> first_fault;
-  FIRN_FIELDS(file, rows_parsed, rows_loaded, errors, first_fault)
+  FIRN_FIELDS(file, rows_parsed, errors, first_fault)
 };
 
 }  // namespace firn
