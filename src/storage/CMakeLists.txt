@@ -1,4 +1,5 @@
 find_package(Arrow CONFIG REQUIRED)
 find_package(Parquet CONFIG REQUIRED)
+find_library(XXHASH_LIBRARY xxhash REQUIRED)
 
-firn_layer(storage PER_ROW USES data LIBRARIES Parquet::parquet_shared Arrow::arrow_shared)
+firn_layer(storage PER_ROW USES data LIBRARIES Parquet::parquet_shared Arrow::arrow_shared ${XXHASH_LIBRARY})

@@ -1,0 +1,123 @@
+"""Runs a workload's queries in both engines, and reports."""
+
+import argparse
+import statistics
+import tempfile
+import time
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import snowflake.connector
+
+from bench.answers import Answer, difference
+from bench.loading import duckdb_file, load_firn
+from bench.workload import Query, Workload
+from tools.server import Server
+
+
+@dataclass
+class Measurement:
+    """Seconds for each run of one query. The first run warms the caches."""
+
+    query: Query
+    firn: list[float] = field(default_factory=list)
+    peer: list[float] = field(default_factory=list)
+    problem: str | None = None
+
+    @property
+    def firn_warm(self) -> float:
+        return min(self.firn[1:])
+
+    @property
+    def peer_warm(self) -> float:
+        return min(self.peer[1:])
+
+    @property
+    def ratio(self) -> float:
+        return self.firn_warm / self.peer_warm
+
+
+def timed(cursor: Any, sql: str, seconds: list[float]) -> Answer:
+    start = time.perf_counter()
+    rows = cursor.execute(sql).fetchall()
+    seconds.append(time.perf_counter() - start)
+    return Answer([column[0] for column in cursor.description], rows)
+
+
+def measure(query: Query, firn: Any, peer: Any, runs: int) -> Measurement:
+    """The engines take turns, so that a noisy machine treats them alike. Every run's answer is checked."""
+    result = Measurement(query)
+    for _ in range(1 + runs):
+        expected = timed(peer, query.sql, result.peer)
+        try:
+            actual = timed(firn, query.sql, result.firn)
+        except snowflake.connector.Error as error:
+            result.problem = f"FAILED: {' '.join(str(error).split())}"
+            break
+        if wrong := difference(actual, expected, query.ordered_by):
+            result.problem = f"WRONG: {wrong}"
+            break
+    return result
+
+
+def print_line(name: str, *cells: str) -> None:
+    print(f"{name:<9}" + "".join(f"{cell:>12}" for cell in cells), flush=True)
+
+
+def print_times(name: str, first: float, firn: float, peer: float) -> None:
+    print_line(name, *(f"{seconds * 1000:.1f}" for seconds in (first, firn, peer)), f"{firn / peer:.2f}")
+
+
+def print_measurement(result: Measurement) -> None:
+    if result.problem:
+        print_line(result.query.name, result.problem)
+    else:
+        print_times(result.query.name, result.firn[0], result.firn_warm, result.peer_warm)
+
+
+def print_summary(results: list[Measurement]) -> None:
+    right = [result for result in results if not result.problem]
+    if right:
+        mean = statistics.geometric_mean
+        first = mean(result.firn[0] for result in right)
+        print_times("geomean", first, mean(r.firn_warm for r in right), mean(r.peer_warm for r in right))
+        worst = max(right, key=lambda result: result.ratio)
+        print(f"The worst ratio is {worst.ratio:.2f}, in query {worst.query.name}.")
+    print(f"{len(right)} of {len(results)} answers match DuckDB's.")
+
+
+def run(workload: Workload, queries: list[Query], options: argparse.Namespace) -> bool:
+    """Whether every answer was right."""
+    with ExitStack() as stack:
+        folder = options.keep or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="firn-")))
+        peer_file = duckdb_file(workload)
+        server = stack.enter_context(
+            Server(folder, "--threads", options.threads, "--workers", options.workers)
+        )
+        loaded = folder / f"{workload.name}.loaded"
+        if not loaded.exists():
+            load_firn(server, workload, options.load_from)
+            loaded.touch()
+            server.restart()
+
+        peer = stack.enter_context(
+            duckdb.connect(peer_file, read_only=True, config={"threads": options.threads})
+        )
+        firn = stack.enter_context(server.connect(database=workload.name, schema="public")).cursor()
+        firn.execute("alter session set use_cached_result = false")
+
+        print(f"{workload.name}, threads: {options.threads}, workers: {options.workers}")
+        print(f"Milliseconds; warm is the best of {options.runs}. DuckDB is {duckdb.__version__}.")
+        print_line("query", "Firn first", "Firn warm", "DuckDB warm", "ratio")
+        results = []
+        for query in queries:
+            results.append(result := measure(query, firn, peer, options.runs))
+            print_measurement(result)
+            if options.explain and result.firn:
+                for row in firn.execute(f"explain analyze {query.sql}").fetchall():
+                    print(*("" if cell is None else cell for cell in row), sep="\t")
+        print_summary(results)
+        return not any(result.problem for result in results)

@@ -1,0 +1,183 @@
+#include "storage/column_cache.h"
+
+#include <fmt/format.h>
+
+#include <mutex>
+#include <optional>
+
+#include "base/memory_budget.h"
+#include "base/serial.h"
+#include "data/hash.h"
+#include "data/vector_codec.h"
+#include "storage/disk_cache.h"
+#include "storage/lru_map.h"
+#include "storage/partition_file.h"
+#include "storage/string_packing.h"
+
+namespace firn {
+namespace {
+
+/// Part of each disk entry's name. Raise it when the encoding of vectors or layouts changes.
+constexpr int kDiskFormat = 1;
+constexpr size_t kEntryOverhead = 512;
+constexpr FieldId kLayoutField = -1;
+
+struct Key {
+  FileId file;
+  size_t row_group = 0;
+  FieldId field = kLayoutField;
+
+  bool operator==(const Key&) const = default;
+  std::string DiskName() const {
+    return fmt::format("{}.{}.{}.v{}", file.ToString(), row_group, field, kDiskFormat);
+  }
+};
+
+struct KeyHash {
+  size_t operator()(const Key& key) const noexcept {
+    return HashWord(CombineHashes(CombineHashes(key.file.low, key.row_group), key.field));
+  }
+};
+
+/// One or the other, as the key says.
+struct Item {
+  Vector column;
+  std::shared_ptr<const PartitionLayout> layout;
+};
+
+size_t MemoryOf(const Vector& column) {
+  return column.is_dictionary() ? column.codes().ByteSize() + column.entries()->ByteSize()
+                                : column.ByteSize();
+}
+
+size_t MemoryOf(const PartitionLayout& layout) {
+  size_t bytes = 0;
+  for (const RowGroupLayout& group : layout.row_groups) {
+    for (const ChunkLayout& chunk : group.chunks) {
+      bytes += sizeof chunk + chunk.range.min.string().size() + chunk.range.max.string().size();
+    }
+  }
+  return bytes;
+}
+
+}  // namespace
+
+class ColumnCache::State final : public Reclaimable {
+ public:
+  State(ObjectStore& store, MemoryBudget& budget, const std::string& disk_folder, uint64_t disk_limit)
+      : store_(store), budget_(budget) {
+    if (!disk_folder.empty()) disk_.emplace(disk_folder, disk_limit);
+    budget_.AddReclaimable(this);
+  }
+  ~State() override {
+    budget_.RemoveReclaimable(this);
+    budget_.Release(memory_.bytes());
+  }
+
+  void Reclaim(size_t bytes) override {
+    const std::scoped_lock lock(mutex_);
+    for (size_t freed = 0; freed < bytes && !memory_.empty();) freed += EvictOldest();
+  }
+
+  std::shared_ptr<const PartitionLayout> Layout(const FileRef& file, uint64_t& bytes_read) {
+    const Key key{file.id};
+    if (const std::scoped_lock lock(mutex_); const Item* item = memory_.Find(key)) return item->layout;
+
+    const std::optional<std::string> saved = FromDisk(key);
+    auto layout = std::make_shared<const PartitionLayout>(
+        saved ? Deserialize<PartitionLayout>(*saved) : ReadPartitionLayout(store_, file, bytes_read));
+    if (disk_ && !saved) disk_->Put(key.DiskName(), Serialize(*layout));
+    return Keep(key, {.layout = layout}, MemoryOf(*layout)).layout;
+  }
+
+  std::vector<Vector> Read(const FileRef& file, size_t row_group, std::span<const FieldId> fields,
+                           uint64_t& bytes_read) {
+    std::vector<Vector> columns(fields.size());
+    const auto key_of = [&](size_t index) { return Key{file.id, row_group, fields[index]}; };
+    const auto keep = [&](size_t index, const Vector& column) {
+      columns[index] = Keep(key_of(index), {.column = column}, MemoryOf(column)).column;
+    };
+
+    std::vector<size_t> not_in_memory;
+    {
+      const std::scoped_lock lock(mutex_);
+      for (size_t index = 0; index < fields.size(); ++index) {
+        if (const Item* item = memory_.Find(key_of(index))) {
+          columns[index] = item->column;
+        } else {
+          not_in_memory.push_back(index);
+        }
+      }
+    }
+
+    std::vector<size_t> not_on_disk;
+    std::vector<FieldId> to_fetch;
+    for (const size_t index : not_in_memory) {
+      if (const std::optional<std::string> saved = FromDisk(key_of(index))) {
+        keep(index, DecodeVector(*saved));
+      } else {
+        not_on_disk.push_back(index);
+        to_fetch.push_back(fields[index]);
+      }
+    }
+    if (to_fetch.empty()) return columns;
+
+    std::vector<Vector> fetched =
+        ReadPartitionColumns(store_, *Layout(file, bytes_read), row_group, to_fetch, bytes_read);
+    for (size_t place = 0; place < fetched.size(); ++place) {
+      Vector& column = fetched[place];
+      if (column.physical() == Physical::kString) column = PackStrings(column);
+      if (disk_) disk_->Put(key_of(not_on_disk[place]).DiskName(), EncodeVector(column));
+      keep(not_on_disk[place], column);
+    }
+    return columns;
+  }
+
+ private:
+  std::optional<std::string> FromDisk(const Key& key) {
+    return disk_ ? disk_->Get(key.DiskName()) : std::nullopt;
+  }
+
+  /// Gives back `item`, or its equal if another thread was first. An item for which there is no room is
+  /// not kept.
+  Item Keep(const Key& key, Item item, size_t bytes) {
+    bytes += kEntryOverhead;
+    const std::scoped_lock lock(mutex_);
+    if (const Item* kept = memory_.Find(key)) return *kept;
+    while (!budget_.TryCharge(bytes)) {
+      if (memory_.empty() || bytes > budget_.limit()) return item;
+      EvictOldest();
+    }
+    memory_.Insert(key, item, bytes);
+    return item;
+  }
+
+  size_t EvictOldest() {
+    const size_t bytes = memory_.TakeOldest().bytes;
+    budget_.Release(bytes);
+    return bytes;
+  }
+
+  ObjectStore& store_;
+  MemoryBudget& budget_;
+  std::optional<DiskCache> disk_;
+  std::mutex mutex_;
+  LruMap<Key, Item, KeyHash> memory_;
+};
+
+ColumnCache::ColumnCache(ObjectStore& store, MemoryBudget& budget, const std::string& disk_folder,
+                         uint64_t disk_limit)
+    : state_(std::make_unique<State>(store, budget, disk_folder, disk_limit)) {}
+
+ColumnCache::~ColumnCache() = default;
+
+std::shared_ptr<const PartitionLayout> ColumnCache::Layout(const FileRef& file, uint64_t& bytes_read) {
+  return state_->Layout(file, bytes_read);
+}
+
+std::vector<Vector> ColumnCache::Read(const FileRef& file, size_t row_group, std::span<const FieldId> fields,
+                                      uint64_t& bytes_read) {
+  return state_->Read(file, row_group, fields, bytes_read);
+}
+
+}  // namespace firn

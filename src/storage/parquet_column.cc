@@ -1,0 +1,197 @@
+#include "storage/parquet_column.h"
+
+#include <parquet/column_reader.h>
+#include <parquet/column_writer.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/clock.h"
+#include "base/error_codes.h"
+
+namespace firn {
+namespace {
+
+constexpr size_t kRowsPerRead = 4096;
+
+/// Reads `rows` values as `convert` gives them. A NULL's slot gets `T{}` or, for numbers, another row's
+/// value, which keeps bounds tight. `validity` stays empty if there is no NULL.
+template <class T, class DType, class Convert>
+Buffer<T> ReadValues(parquet::ColumnReader& untyped, size_t rows, Buffer<uint8_t>& validity,
+                     Convert convert) {
+  auto& reader = static_cast<parquet::TypedColumnReader<DType>&>(untyped);
+  const int16_t present = reader.descr()->max_definition_level();
+  const Buffer<typename DType::c_type> raw(std::min(rows, kRowsPerRead));
+  const Buffer<int16_t> levels(rows);
+  const Buffer<T> values(rows);
+  size_t count = 0;
+  for (size_t done = 0; done < rows;) {
+    int64_t values_read = 0;
+    const int64_t rows_read = reader.ReadBatch(std::min(rows - done, kRowsPerRead), levels.data() + done,
+                                               nullptr, raw.data(), &values_read);
+    if (rows_read <= 0) throw Error(errors::kCorrupt, "A Parquet column has fewer rows than its row group.");
+    T* out = values.data() + count;
+    const auto* in = raw.data();
+    for (int64_t index = 0; index < values_read; ++index) out[index] = convert(in[index]);
+    count += values_read;
+    done += rows_read;
+  }
+  if (count == rows) return values;
+
+  if (present == 0 || std::count(levels.begin(), levels.end(), present) != static_cast<int64_t>(count)) {
+    throw Error(errors::kCorrupt, "A Parquet column's values and NULLs do not add up.");
+  }
+  const T filler = count == 0 || std::is_same_v<T, StringRef> ? T{} : values[0];
+  validity = Buffer<uint8_t>(rows);
+  for (size_t row = rows; row-- > 0;) {
+    validity[row] = levels[row] == present;
+    values[row] = validity[row] ? values[--count] : filler;
+  }
+  return values;
+}
+
+template <class T>
+Vector Narrowest(Buffer<T> values) {
+  const Vector wide = Vector::Integers(std::move(values));
+  return wide.ToWidth(NarrowestFor(wide.bounds()));
+}
+
+Int128 NanosOf(const parquet::Int96& value) {
+  uint64_t nanos = 0;
+  std::memcpy(&nanos, value.value, sizeof nanos);
+  return ((Int128{value.value[2]} - parquet::kJulianToUnixEpochDays) * kNanosPerDay) + nanos;
+}
+
+Vector ReadElements(parquet::ColumnReader& reader, size_t rows, Buffer<uint8_t>& validity) {
+  const auto same = [](auto value) { return value; };
+  auto heap = std::make_shared<StringHeap>();
+  const auto copy = [&heap](const uint8_t* bytes, size_t size) {
+    return heap->Add({reinterpret_cast<const char*>(bytes), size});
+  };
+  switch (reader.type()) {
+    case parquet::Type::BOOLEAN:
+      return Narrowest(ReadValues<int8_t, parquet::BooleanType>(reader, rows, validity, same));
+    case parquet::Type::INT32:
+      return Narrowest(ReadValues<int32_t, parquet::Int32Type>(reader, rows, validity, same));
+    case parquet::Type::INT64:
+      return Narrowest(ReadValues<int64_t, parquet::Int64Type>(reader, rows, validity, same));
+    case parquet::Type::INT96:
+      return Narrowest(ReadValues<Int128, parquet::Int96Type>(reader, rows, validity, NanosOf));
+    case parquet::Type::FLOAT:
+      return Vector::Doubles(ReadValues<double, parquet::FloatType>(reader, rows, validity, same));
+    case parquet::Type::DOUBLE:
+      return Vector::Doubles(ReadValues<double, parquet::DoubleType>(reader, rows, validity, same));
+    case parquet::Type::BYTE_ARRAY: {
+      const auto convert = [&](const parquet::ByteArray& value) { return copy(value.ptr, value.len); };
+      return Vector::Strings(ReadValues<StringRef, parquet::ByteArrayType>(reader, rows, validity, convert),
+                             heap);
+    }
+    case parquet::Type::FIXED_LEN_BYTE_ARRAY: {
+      const size_t size = reader.descr()->type_length();
+      const auto convert = [&](const parquet::FLBA& value) { return copy(value.ptr, size); };
+      return Vector::Strings(ReadValues<StringRef, parquet::FLBAType>(reader, rows, validity, convert), heap);
+    }
+    default:
+      FIRN_UNREACHABLE();
+  }
+}
+
+Int128 FromBigEndian(std::string_view bytes) {
+  const bool negative = !bytes.empty() && static_cast<int8_t>(bytes[0]) < 0;
+  Int128 value = negative ? -1 : 0;
+  for (const char byte : bytes) {
+    if (value >> 119 != (negative ? -1 : 0)) {
+      throw Error(errors::kNumberRange, "A Parquet decimal has more than 38 digits.");
+    }
+    value = (value << 8) | static_cast<uint8_t>(byte);
+  }
+  return value;
+}
+
+/// Writes `value_at(row)` for the rows of `values` that are not NULL.
+template <class DType, class ValueAt>
+void WriteValues(const Vector& values, parquet::ColumnWriter& writer, ValueAt value_at) {
+  const size_t rows = values.size();
+  const Buffer<int16_t> levels(rows);
+  const Buffer<typename DType::c_type> dense(rows);
+  auto* out = dense.data();
+  if (const uint8_t* validity = values.validity()) {
+    std::copy_n(validity, rows, levels.data());
+    for (size_t row = 0; row < rows; ++row) {
+      *out = value_at(row);
+      out += validity[row];
+    }
+  } else {
+    std::fill_n(levels.data(), rows, 1);
+    for (size_t row = 0; row < rows; ++row) out[row] = value_at(row);
+  }
+  static_cast<parquet::TypedColumnWriter<DType>&>(writer).WriteBatch(rows, levels.data(), nullptr,
+                                                                     dense.data());
+}
+
+template <class DType>
+void WriteIntegers(const Vector& values, parquet::ColumnWriter& writer) {
+  DispatchInteger(values.physical(), [&]<class T>() {
+    WriteValues<DType>(values, writer, [elements = values.data<T>()](size_t row) {
+      return static_cast<DType::c_type>(elements[row]);
+    });
+  });
+}
+
+void WriteBigEndian(const Vector& values, parquet::ColumnWriter& writer) {
+  FIRN_CHECK(writer.descr()->type_length() == sizeof(Int128));
+  const Vector wide = values.ToWidth(Physical::kInt128);
+  const Buffer<UInt128> swapped(values.size());
+  WriteValues<parquet::FLBAType>(values, writer, [&](size_t row) {
+    swapped[row] = std::byteswap(wide.data<UInt128>()[row]);
+    return parquet::FLBA(reinterpret_cast<const uint8_t*>(&swapped[row]));
+  });
+}
+
+}  // namespace
+
+Vector ReadParquetColumn(parquet::ColumnReader& reader, size_t rows) {
+  FIRN_CHECK(reader.descr()->max_repetition_level() == 0);
+  Buffer<uint8_t> validity;
+  Vector values = ReadElements(reader, rows, validity);
+  if (validity.size() == 0) return values;
+  return std::move(values).WithValidity(std::move(validity));
+}
+
+Vector IntegersFromBigEndian(const Vector& strings) {
+  size_t first = 0;
+  while (first < strings.size() && strings.IsNull(first)) ++first;
+  const auto* elements = strings.data<StringRef>();
+  const Int128 filler = first < strings.size() ? FromBigEndian(elements[first].view()) : 0;
+  Buffer<Int128> values(strings.size());
+  for (size_t row = 0; row < strings.size(); ++row) {
+    values[row] = strings.IsNull(row) ? filler : FromBigEndian(elements[row].view());
+  }
+  return Narrowest(std::move(values)).WithValidityOf(strings);
+}
+
+void WriteParquetColumn(const Vector& values, parquet::ColumnWriter& writer) {
+  const Vector flat = values.Flatten();
+  switch (writer.type()) {
+    case parquet::Type::BOOLEAN:
+      return WriteIntegers<parquet::BooleanType>(flat, writer);
+    case parquet::Type::INT32:
+      return WriteIntegers<parquet::Int32Type>(flat, writer);
+    case parquet::Type::INT64:
+      return WriteIntegers<parquet::Int64Type>(flat, writer);
+    case parquet::Type::FIXED_LEN_BYTE_ARRAY:
+      return WriteBigEndian(flat, writer);
+    case parquet::Type::DOUBLE:
+      FIRN_CHECK(flat.physical() == Physical::kDouble);
+      return WriteValues<parquet::DoubleType>(flat, writer,
+                                              [&](size_t row) { return flat.data<double>()[row]; });
+    case parquet::Type::BYTE_ARRAY:
+      FIRN_CHECK(flat.physical() == Physical::kString);
+      return WriteValues<parquet::ByteArrayType>(
+          flat, writer, [&](size_t row) { return parquet::ByteArray(flat.data<StringRef>()[row].view()); });
+    default:
+      FIRN_UNREACHABLE();
+  }
+}
+
+}  // namespace firn

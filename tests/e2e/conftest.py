@@ -1,0 +1,38 @@
+"""Servers and connections for the end-to-end tests."""
+
+import uuid
+from contextlib import ExitStack
+
+import pytest
+
+from tools.server import Server
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """A server with default flags, shared by all tests. Leave it running."""
+    with Server(tmp_path_factory.mktemp("server")) as shared:
+        yield shared
+
+
+@pytest.fixture
+def start_server(tmp_path_factory):
+    """`start_server(*flags)` gives a running server of the test's own, which it may restart or kill."""
+    with ExitStack() as servers:
+        yield lambda *flags: servers.enter_context(Server(tmp_path_factory.mktemp("server"), *flags))
+
+
+@pytest.fixture
+def connection(server):
+    """A connection to the shared server, whose current database is new and empty."""
+    database = f"TEST_{uuid.uuid4().hex.upper()}"
+    with server.connect() as opened:
+        opened.cursor().execute(f"create database {database}")
+        opened.cursor().execute(f"use schema {database}.public")
+        yield opened
+
+
+@pytest.fixture
+def sql(connection):
+    """`sql(text, [binds])` runs a statement on `connection` and gives its rows."""
+    return lambda *statement: connection.cursor().execute(*statement).fetchall()

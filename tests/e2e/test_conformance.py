@@ -1,0 +1,31 @@
+"""Replays the .slt cases under tests/conformance/cases."""
+
+import subprocess
+
+import pytest
+
+from tools.conformance import FOLDER, runner_command
+
+AREAS = sorted(area.name for area in (FOLDER / "cases").iterdir() if area.is_dir())
+
+
+def replay(server, area, driver=5, result_format="arrow"):
+    command = runner_command(server, driver, "--format", result_format, FOLDER / "cases" / area)
+    result = subprocess.run(command, capture_output=True, text=True, timeout=1800, check=False)
+    if result.returncode != 0:
+        pytest.fail(result.stdout + result.stderr, pytrace=False)
+
+
+@pytest.mark.parametrize("area", AREAS)
+def test_cases(start_server, area):
+    replay(start_server(), area)
+
+
+@pytest.mark.parametrize("area", AREAS)
+def test_cases_on_two_workers_with_tiny_files(start_server, area):
+    replay(start_server("--workers", 2, "--file-rows", 2), area)
+
+
+@pytest.mark.parametrize(("driver", "result_format"), [(5, "json"), (4, "arrow"), (4, "json")])
+def test_core_cases_in_the_other_drivers_and_formats(start_server, driver, result_format):
+    replay(start_server(), "core", driver, result_format)

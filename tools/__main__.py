@@ -1,0 +1,122 @@
+"""Builds, runs, tests and measures Firn.
+
+commands:
+  run [ARGS]        build the program and run `firn ARGS`; by default, `firn serve`
+  build [TARGETS]   build the program and the unit tests
+  test [ARGS]       run every test; given ARGS, only `pytest ARGS`
+  cases ARGS        run .slt files on a new server: --driver 4|5, --workers N, --file-rows N, run.py's own
+  lint [PATHS]      run every static check
+  bench NAME ...    compare Firn with DuckDB; see `./dev bench --help`
+  python [ARGS]     run the tests' Python, which has the driver, DuckDB and pytest
+"""
+
+import argparse
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import NoReturn
+
+from tools import build
+from tools.conformance import runner_command
+from tools.environments import ENVIRONMENT_OF_DRIVER, python_of
+from tools.lint import lint
+from tools.server import Server, firn_program
+from tools.workspace import ROOT
+
+
+def become(program: Path, *arguments: str) -> NoReturn:
+    # Python ignores these signals, and the program would inherit that.
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+    os.execv(program, [str(program), *arguments])
+
+
+def ensure_built(options: argparse.Namespace, *targets: str) -> None:
+    if not options.no_build:
+        build.build(options.preset, *targets)
+
+
+def run_command(options: argparse.Namespace) -> int:
+    ensure_built(options, "firn")
+    become(firn_program(), *(options.arguments or ["serve"]))
+
+
+def build_command(options: argparse.Namespace) -> int:
+    build.build(options.preset, *options.arguments)
+    return 0
+
+
+def test_command(options: argparse.Namespace) -> int:
+    pytest = [str(python_of("main")), "-m", "pytest", *options.arguments]
+    if options.arguments:
+        ensure_built(options, "firn")
+        return subprocess.call(pytest)
+    ensure_built(options)
+    ctest = ["ctest", "--output-on-failure", "--no-tests=error", "--timeout", "900"]
+    unit_status = subprocess.call(ctest, cwd=build.build_folder(options.preset))
+    return subprocess.call(pytest, cwd=ROOT) or unit_status
+
+
+def cases_command(options: argparse.Namespace) -> int:
+    parser = argparse.ArgumentParser("./dev cases", allow_abbrev=False)
+    parser.add_argument("--driver", type=int, choices=list(ENVIRONMENT_OF_DRIVER), default=5)
+    parser.add_argument("--workers", default="1")
+    parser.add_argument("--file-rows")
+    own, for_runner = parser.parse_known_args(options.arguments)
+    flags = ["--workers", own.workers, *(["--file-rows", own.file_rows] if own.file_rows else [])]
+    ensure_built(options, "firn")
+    with tempfile.TemporaryDirectory(prefix="firn-") as folder, Server(Path(folder), *flags) as server:
+        return subprocess.call(runner_command(server, own.driver, *for_runner))
+
+
+def lint_command(options: argparse.Namespace) -> int:
+    return 0 if lint([Path(path) for path in options.arguments] or [ROOT]) else 1
+
+
+def bench_command(options: argparse.Namespace) -> int:
+    ensure_built(options, "firn")
+    become(python_of("main"), "-P", "-m", "bench", *options.arguments)
+
+
+def python_command(options: argparse.Namespace) -> int:
+    become(python_of("main"), *options.arguments)
+
+
+COMMANDS: dict[str, Callable[[argparse.Namespace], int]] = {
+    "run": run_command,
+    "build": build_command,
+    "test": test_command,
+    "cases": cases_command,
+    "lint": lint_command,
+    "bench": bench_command,
+    "python": python_command,
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        "./dev", description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument(
+        "--preset", choices=build.PRESETS, default="release", help="asan and tsan add sanitizers"
+    )
+    parser.add_argument("--no-build", action="store_true", help="use what is already built")
+    parser.add_argument("command", choices=COMMANDS, metavar="COMMAND")
+    parser.add_argument("arguments", nargs=argparse.REMAINDER, metavar="ARGS")
+    options = parser.parse_args()
+    os.environ["DEV_PRESET"] = options.preset
+    try:
+        return COMMANDS[options.command](options)
+    except subprocess.CalledProcessError as error:
+        print(f"dev: {Path(error.cmd[0]).name} failed with status {error.returncode}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,134 @@
+"""A `firn serve` process on loopback, for tests and benchmarks."""
+
+import http.client
+import os
+import signal
+import socket
+import subprocess
+import time
+from pathlib import Path
+from typing import Any, Self
+
+from tools.build import build_folder
+
+HOST = "127.0.0.1"
+USER = "admin"
+PASSWORD = "firn-test-password"
+PATIENCE_SECONDS = 60
+
+
+def firn_program() -> Path:
+    """The program under test: that of the preset which `./dev` was given."""
+    return build_folder(os.environ.get("DEV_PRESET", "release")) / "firn"
+
+
+def firn_environment() -> dict[str, str]:
+    """This process's variables, with the tests' password in place of any FIRN_* that the user has set."""
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("FIRN_")}
+    return inherited | {"FIRN_ADMIN_PASSWORD": PASSWORD}
+
+
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind((HOST, 0))
+        return int(probe.getsockname()[1])
+
+
+class Server:
+    """Keeps its data in `folder`/data and its output in `folder`/server.log. Runs within a `with` block."""
+
+    def __init__(self, folder: Path, *flags: str | int) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self.data = folder / "data"
+        self.log = folder / "server.log"
+        self.flags = [str(flag) for flag in flags]
+        self.port = free_port()
+        self.url = f"http://{HOST}:{self.port}"
+        self.process: subprocess.Popen[bytes] | None = None
+
+    def __enter__(self) -> Self:
+        self.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    def start(self) -> None:
+        """Returns once the server is ready."""
+        command = [
+            str(firn_program()),
+            "serve",
+            "--data",
+            str(self.data),
+            "--port",
+            str(self.port),
+            *self.flags,
+        ]
+        with self.log.open("ab") as log:
+            self.process = subprocess.Popen(
+                command, env=firn_environment(), stdin=subprocess.DEVNULL, stdout=log, stderr=log
+            )
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not self._is_healthy():
+            if self.process.poll() is not None or time.monotonic() > deadline:
+                self.kill()
+                raise self._failure("did not start")
+            time.sleep(0.02)
+
+    def stop(self) -> None:
+        """Asks the server to end. Raises if it had crashed, or does not end cleanly."""
+        if self.process is None:
+            return
+        self.process.send_signal(signal.SIGTERM)
+        try:
+            status = self.process.wait(PATIENCE_SECONDS)
+        except subprocess.TimeoutExpired:
+            raise self._failure("ignored SIGTERM") from None
+        finally:
+            self.kill()
+        if status != 0:
+            raise self._failure(f"ended with status {status}")
+
+    def kill(self) -> None:
+        """Ends the server with SIGKILL, as a crash would."""
+        if self.process is not None:
+            self.process.kill()
+            self.process.wait()
+            self.process = None
+
+    def restart(self) -> None:
+        self.stop()
+        self.start()
+
+    def connect(self, **options: Any) -> Any:
+        """A connection of Snowflake's Python driver, as the administrator unless `options` say otherwise."""
+        import snowflake.connector  # Late, because the toolchain's own Python has no driver.
+
+        return snowflake.connector.connect(**(self.login() | options))
+
+    def login(self) -> dict[str, Any]:
+        return {
+            "account": "firn",
+            "host": HOST,
+            "port": self.port,
+            "protocol": "http",
+            "user": USER,
+            "password": PASSWORD,
+            "login_timeout": 10,
+            "platform_detection_timeout_seconds": 0.0,
+        }
+
+    def _is_healthy(self) -> bool:
+        connection = http.client.HTTPConnection(HOST, self.port, timeout=5)
+        try:
+            connection.request("GET", "/healthz")
+            return connection.getresponse().status == 200
+        except (OSError, http.client.HTTPException):
+            return False
+        finally:
+            connection.close()
+
+    def _failure(self, what: str) -> RuntimeError:
+        return RuntimeError(
+            f"firn serve {what}. Its log ends:\n{self.log.read_text(errors='replace')[-4000:]}"
+        )
