@@ -1,0 +1,31 @@
+#include "plan/outcome.h"
+
+#include <unordered_map>
+#include <utility>
+
+namespace firn {
+
+void Outcome::Merge(Outcome other) {
+  std::unordered_map<uint32_t, size_t> positions;
+  for (size_t i = 0; i < counters.size(); ++i) positions.emplace(counters[i].node, i);
+  for (const OperatorCounters& share : other.counters) {
+    const auto [position, is_new] = positions.emplace(share.node, counters.size());
+    if (is_new) {
+      counters.push_back(share);
+      continue;
+    }
+    OperatorCounters& sum = counters[position->second];
+    sum.rows += share.rows;
+    sum.nanos += share.nanos;
+    sum.memory_bytes += share.memory_bytes;
+    sum.files_total += share.files_total;
+    sum.files_pruned += share.files_pruned;
+    sum.files_cached += share.files_cached;
+    sum.row_groups_pruned += share.row_groups_pruned;
+    sum.bytes_read += share.bytes_read;
+  }
+  for (WrittenFile& file : other.written) written.push_back(std::move(file));
+  for (FileLoadReport& report : other.loaded) loaded.push_back(std::move(report));
+}
+
+}  // namespace firn
