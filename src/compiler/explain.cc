@@ -59,7 +59,8 @@ struct Line {
 
 class Explainer {
  public:
-  Explainer(const PhysicalPlan& plan, const Outcome* outcome) : plan_(plan), shared_lines_(plan.shared.size()) {
+  Explainer(const PhysicalPlan& plan, const Outcome* outcome)
+      : plan_(plan), shared_lines_(plan.shared.size()) {
     if (outcome != nullptr) {
       for (const OperatorCounters& counters : outcome->counters) counters_[counters.node] = &counters;
     }
@@ -73,7 +74,8 @@ class Explainer {
     const Fragment& last = plan_.fragments.back();
     Details result;
     result.AddList("columns", last.output, [&](const Column& column) { return Name(column.id); });
-    lines_.push_back({{.operation = "GlobalStats", .partitions_total = 0, .partitions_assigned = 0, .bytes_assigned = 0}});
+    lines_.push_back(
+        {{.operation = "GlobalStats", .partitions_total = 0, .partitions_assigned = 0, .bytes_assigned = 0}});
     lines_.push_back({{.step = 1, .id = 0, .operation = "Result", .expressions = result.Take()}});
     Visit(*last.root, 0, 1);
     return std::move(lines_);
@@ -125,10 +127,12 @@ class Explainer {
   void DescribeScan(const ScanNode& scan, ExplainRow& row, Details& details) {
     row.operation = "TableScan";
     row.objects = scan.table_name;
-    details.AddList("columns", scan.columns, [&](const ScanColumn& column) { return Name(column.column.id); });
+    details.AddList("columns", scan.columns,
+                    [&](const ScanColumn& column) { return Name(column.column.id); });
     AddExprs(details, "filter", scan.filters);
-    details.AddList("joinFilter", scan.join_filters,
-                    [&](const JoinFilterUse& use) { return fmt::format("f{} on {}", use.filter, Name(use.column)); });
+    details.AddList("joinFilter", scan.join_filters, [&](const JoinFilterUse& use) {
+      return fmt::format("f{} on {}", use.filter, Name(use.column));
+    });
     uint64_t bytes = 0;
     for (const FileRef& file : scan.files) bytes += file.bytes;
     row.partitions_total = scan.files_total;
@@ -226,7 +230,8 @@ class Explainer {
   }
 
   void AddCounters(const PlanNode& node, Details& details) const {
-    if (node.estimated_rows >= 0) details.Add("estimatedRows", fmt::format("{:.0f}", std::ceil(node.estimated_rows)));
+    if (node.estimated_rows >= 0)
+      details.Add("estimatedRows", fmt::format("{:.0f}", std::ceil(node.estimated_rows)));
     const auto found = counters_.find(node.id);
     if (found == counters_.end()) return;
     const OperatorCounters& counters = *found->second;
@@ -249,7 +254,8 @@ class Explainer {
     lines_.push_back({std::move(row), depth});
 
     for (const PlanPtr& input : node.inputs) Visit(*input, node.id, depth + 1);
-    if (node.Is<ReceiveNode>()) Visit(*plan_.fragments[node.As<ReceiveNode>().fragment].root, node.id, depth + 1);
+    if (node.Is<ReceiveNode>())
+      Visit(*plan_.fragments[node.As<ReceiveNode>().fragment].root, node.id, depth + 1);
     if (node.Is<SharedScanNode>()) {
       const uint32_t subplan = node.As<SharedScanNode>().subplan;
       if (shared_lines_[subplan]) {
@@ -281,17 +287,18 @@ std::string ExplainText(const PhysicalPlan& plan, const Outcome* outcome) {
   for (const auto& [row, depth] : Explainer(plan, outcome).Run()) {
     if (!row.id) {
       text += fmt::format(
-          "GlobalStats:\n    partitionsTotal={}\n    partitionsAssigned={}\n    bytesAssigned={}\nOperations:\n",
+          "GlobalStats:\n    partitionsTotal={}\n    partitionsAssigned={}\n    "
+          "bytesAssigned={}\nOperations:\n",
           *row.partitions_total, *row.partitions_assigned, *row.bytes_assigned);
       continue;
     }
-    text += fmt::format("{}:{:<4}{}->{}", *row.step, *row.id, std::string(2 * std::min(depth, kMaxIndent), ' '),
-                        row.operation);
+    text += fmt::format("{}:{:<4}{}->{}", *row.step, *row.id,
+                        std::string(2 * std::min(depth, kMaxIndent), ' '), row.operation);
     if (!row.objects.empty()) text += "  " + row.objects;
     if (!row.expressions.empty()) text += "  " + row.expressions;
     if (row.partitions_total) {
-      text += fmt::format("  {{partitionsTotal={}, partitionsAssigned={}, bytesAssigned={}}}", *row.partitions_total,
-                          *row.partitions_assigned, *row.bytes_assigned);
+      text += fmt::format("  {{partitionsTotal={}, partitionsAssigned={}, bytesAssigned={}}}",
+                          *row.partitions_total, *row.partitions_assigned, *row.bytes_assigned);
     }
     text += '\n';
   }

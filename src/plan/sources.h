@@ -12,8 +12,9 @@ namespace firn {
 struct ScanColumn {
   Column column;
   FieldId field = 0;
-  Value if_absent;  ///< What it reads as in a file written before the column was added.
-  FIRN_FIELDS(column, field, if_absent)
+  Value if_absent;   ///< What it reads as in a file written before the column was added.
+  std::string name;  ///< For people only.
+  FIRN_FIELDS(column, field, if_absent, name)
 };
 
 /// Lets a scan drop files and rows whose `column` cannot match a join's build side. See JoinKey::filter.

@@ -1,0 +1,1 @@
+firn_layer(compiler USES sql catalog plan)
