@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "catalog/snapshot.h"
+#include "plan/plan.h"
+#include "sql/queries.h"
+
+namespace firn {
+
+/// Where unqualified names are looked up. An empty name means that there is no current one.
+struct NameContext {
+  std::string database;
+  std::string schema;
+};
+
+/// What a statement may know of the session that runs it.
+struct SessionContext {
+  NameContext names;
+  std::string account;
+  std::string user;
+  std::string role;
+  std::string warehouse;
+  std::string version;  ///< CURRENT_VERSION
+  std::string client;   ///< CURRENT_CLIENT
+  SessionId session = 0;
+  /// Constants, by upper-case name.
+  std::map<std::string, ExprPtr, std::less<>> variables;
+  /// LAST_QUERY_ID: -1 is the session's latest statement and 1 its first.
+  std::function<std::optional<std::string>(int64_t index)> query_id;
+  Settings settings;
+};
+
+/// Constants for a statement's bind markers, by ast::BindMarker::key.
+struct BindValues {
+  std::map<std::string, ExprPtr, std::less<>> scalars;
+  /// For INSERT ... VALUES, whose rows are repeated for each element.
+  std::map<std::string, std::vector<ExprPtr>, std::less<>> arrays;
+  /// The statement is only being described, so a marker without a value is NULL instead of an error.
+  bool may_be_missing = false;
+};
+
+struct NamedColumn {
+  std::string name;
+  Column column;
+};
+
+/// A FROM item whose rows the compiler cannot find by itself.
+struct ExternalTable {
+  PlanPtr plan;
+  std::vector<NamedColumn> columns;  ///< What `*` gives.
+  /// If set, these are asked for a name that `columns` lacks, such as METADATA$FILENAME, and for each `$n`.
+  /// They may add the column to a node of `plan`, which stays at its address.
+  std::function<std::optional<Column>(const std::string& name)> by_name;
+  std::function<std::optional<Column>(uint32_t number)> by_position;
+};
+
+/// How the layers above supply FROM items. Each takes its column ids from `plan`, which outlives the
+/// ExternalTable's functions. An item whose hook is not set is not implemented.
+struct BindHooks {
+  /// `names` are the view's, within one.
+  std::function<ExternalTable(const ast::StageTable& table, const NameContext& names, LogicalPlan& plan)>
+      stage;
+  /// TABLE(RESULT_SCAN(query_id)).
+  std::function<ExternalTable(const std::string& query_id, LogicalPlan& plan)> result_scan;
+};
+
+/// All that binding reads.
+struct BindInputs {
+  const Snapshot& catalog;
+  const SessionContext& session;
+  const BindValues& binds;
+  /// Which version of a table to read, so that a transaction sees its own writes. If not set, `catalog`'s.
+  std::function<TableVersionPtr(const Object& table)> version;
+  BindHooks hooks;
+};
+
+}  // namespace firn
