@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "base/function_ref.h"
-#include "base/uuid.h"
 #include "expr/expr.h"
 #include "services/parameters.h"
 
@@ -31,6 +30,12 @@ struct SessionOptions {
   ParameterTexts parameters;
 };
 
+struct SessionVariable {
+  ExprPtr value;        ///< A constant.
+  int64_t created = 0;  ///< In UTC nanoseconds, as is `updated`.
+  int64_t updated = 0;
+};
+
 /// What statements can change about their session. An empty name means that there is no current one.
 struct SessionState {
   std::string database;
@@ -38,8 +43,8 @@ struct SessionState {
   std::string warehouse;
   std::string role;
   Parameters parameters;
-  /// Constants, by upper-case name.
-  std::map<std::string, ExprPtr, std::less<>> variables;
+  /// By upper-case name.
+  std::map<std::string, SessionVariable, std::less<>> variables;
 };
 
 /// One client's connection. Safe to call from any thread: a client may run several statements at once.

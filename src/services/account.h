@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/clock.h"
+#include "catalog/catalog.h"
+#include "storage/object_store.h"
+#include "warehouse/warehouse.h"
+
+namespace firn {
+
+struct DeploymentOptions;
+
+inline constexpr std::string_view kAdminUser = "ADMIN";
+inline constexpr std::string_view kAdminRole = "ACCOUNTADMIN";
+inline constexpr std::string_view kDefaultWarehouse = "COMPUTE_WH";
+
+/// The Object::details of a user.
+struct UserDetails {
+  std::string password_hash;
+  FIRN_FIELDS(password_hash)
+};
+
+/// One tenant's catalog, files and warehouse. Safe to use from any thread.
+class Account {
+ public:
+  /// Gives a new account its first user, role and warehouse. `metastore`, `all_objects` and `clock` must
+  /// outlive this.
+  Account(const AccountEntry& entry, Metastore& metastore, ObjectStore& all_objects, const Clock& clock,
+          const DeploymentOptions& options);
+
+  const std::string& name() const { return name_; }
+  const Clock& clock() const { return clock_; }
+  Catalog& catalog() { return catalog_; }
+  /// The account's part of the object store.
+  ObjectStore& store() { return *store_; }
+  Warehouse& warehouse() { return warehouse_; }
+  /// For TableWriteNode::file_rows.
+  uint64_t file_rows() const { return file_rows_; }
+  /// ADMIN's password, if the constructor generated it.
+  const std::optional<std::string>& generated_password() const { return generated_password_; }
+
+  /// Call it before `session` commits a temporary object, so that a crash cannot leave that behind.
+  void NoteTemporaryObject(SessionId session);
+  void DropTemporaryObjects(SessionId session);
+
+ private:
+  void CreateFirstObjects(const std::optional<std::string>& admin_password);
+
+  const std::string name_;
+  const Clock& clock_;
+  const uint64_t file_rows_;
+  const std::unique_ptr<ObjectStore> store_;
+  Catalog catalog_;
+  const RecordStore sessions_with_temporaries_;
+  Warehouse warehouse_;
+  std::optional<std::string> generated_password_;
+};
+
+}  // namespace firn

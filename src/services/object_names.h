@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+
+#include "catalog/object.h"
+#include "sql/statement.h"
+
+/// From the names in DDL and DML to objects. A bare name is looked for in the current schema only.
+namespace firn {
+
+class StatementContext;
+
+ObjectKind KindOf(ast::ObjectType type);
+/// As messages start with it: "Table", "File format".
+std::string KindTitle(ObjectKind kind);
+
+/// What holds, or would hold, the object: the account, a database or a schema. Throws if that does not exist,
+/// or if the name leaves it out and the session has no current one. `verb` is for the message: "CREATE".
+ObjectPtr ResolveParent(const StatementContext& context, ObjectKind kind, const ast::Name& name,
+                        std::string_view verb);
+
+/// Null if the parent has no such object. It may be of another kind that shares names with `kind`.
+ObjectPtr FindObject(const StatementContext& context, ObjectKind kind, const ast::Name& name,
+                     std::string_view verb);
+
+/// As FindObject, but throws if there is none, and requires `privilege` on it.
+ObjectPtr ResolveObject(StatementContext& context, ObjectKind kind, const ast::Name& name,
+                        std::string_view verb, std::string privilege);
+
+}  // namespace firn

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "catalog/object.h"
+#include "catalog/snapshot.h"
+#include "catalog/transaction.h"
+#include "expr/settings.h"
+#include "plan/plan.h"
+#include "results/result_set.h"
+#include "services/account.h"
+#include "services/authorization.h"
+#include "services/query.h"
+#include "services/session.h"
+#include "services/statement_result.h"
+
+namespace firn {
+
+/// A statement that has been resolved and checked, and has as yet changed nothing. Each kind of statement has
+/// a handler, `PreparedStatement PrepareKind(StatementContext&, const ast::Kind&)`, that makes one.
+struct PreparedStatement {
+  StatementType type = StatementType::kDdl;
+  /// The result's columns, for a client that asks only for those.
+  std::vector<ResultColumn> columns = {{"status"}};
+  /// Does the work, and fills in the result's `rows`, and its `counts` or `transfer` if it has them. Called
+  /// at most once, after authorization, while the context and the syntax tree still live.
+  std::function<void(StatementResult&)> run;
+  /// What `run` would give the warehouse, for EXPLAIN; null if nothing.
+  std::shared_ptr<const PhysicalPlan> plan;
+};
+
+/// What a handler may use. A statement is prepared, authorized, run and committed, in that order; it can
+/// change things only through this, so one that fails at any step changes nothing.
+class StatementContext {
+ public:
+  /// `state` is the session's, under the request's own parameters. The statement takes its snapshot from
+  /// `transaction`, which it does not end.
+  StatementContext(Account& account, Session& session, Query& query, const QueryRequest& request,
+                   SessionState state, Transaction& transaction);
+
+  Account& account() const { return account_; }
+  const Session& session() const { return session_; }
+  const Query& query() const { return query_; }
+  const QueryRequest& request() const { return request_; }
+  const SessionState& state() const { return state_; }
+  const Settings& settings() const { return settings_; }
+  const Snapshot& snapshot() const { return *snapshot_; }
+  const Cancellation& cancellation() const { return query_.control().cancellation; }
+  /// The session's current role.
+  const Object& role() const { return *role_; }
+
+  /// While preparing: says that the statement needs `privilege`, as GRANT names it, on `object`.
+  void Require(ObjectPtr object, std::string privilege);
+
+  // These are for `run`: before authorization they fail.
+  Transaction& transaction();
+  QueryResult Run(const PhysicalPlan& plan);
+  /// Changes the session, once the statement has succeeded. `change` must not throw.
+  void ChangeSession(std::function<void(SessionState&)> change);
+  /// Runs `action` once the statement's changes are durable. If it throws, that is only logged.
+  void AfterCommit(std::function<void()> action);
+
+  // These are for whoever runs statements.
+  /// Throws unless the role has every privilege required.
+  void Authorize();
+  bool used_transaction() const { return used_transaction_; }
+  void ApplySessionChanges();
+  std::vector<std::function<void()>> TakeAfterCommit() { return std::move(after_commit_); }
+
+ private:
+  Account& account_;
+  Session& session_;
+  Query& query_;
+  const QueryRequest& request_;
+  const SessionState state_;
+  Transaction& transaction_;
+  const SnapshotPtr snapshot_;
+  const Settings settings_;
+  const ObjectPtr role_;
+
+  std::vector<Access> accesses_;
+  bool authorized_ = false;
+  bool used_transaction_ = false;
+  std::vector<std::function<void(SessionState&)>> session_changes_;
+  std::vector<std::function<void()>> after_commit_;
+};
+
+}  // namespace firn

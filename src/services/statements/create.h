@@ -1,0 +1,25 @@
+#pragma once
+
+#include <initializer_list>
+#include <optional>
+#include <string_view>
+
+#include "services/statement_context.h"
+#include "sql/ddl.h"
+
+/// What every CREATE has in common.
+namespace firn {
+
+/// While preparing: the object with its kind, parent, name, owner, persistence and comment, and, for what
+/// holds data, its retention. Requires the privileges to create it and to replace what has its name.
+/// Other options are left to the caller.
+Object DraftObject(StatementContext& context, const ast::Create& statement);
+
+/// Throws for an option that is neither DraftObject's nor among `own`.
+void RefuseOtherOptions(const ast::Create& statement, std::initializer_list<std::string_view> own = {});
+
+/// While running: adds the object, and gives `result` Snowflake's status. None if IF NOT EXISTS skipped it.
+std::optional<ObjectId> CreateObject(StatementContext& context, const ast::Create& statement, Object object,
+                                     StatementResult& result);
+
+}  // namespace firn
