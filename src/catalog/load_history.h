@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "base/fields.h"
+#include "catalog/object.h"
+
+namespace firn {
+
+/// The last load of one staged file into one table.
+struct LoadRecord {
+  std::string path;      ///< Identifies the file, with its stage.
+  std::string checksum;  ///< Identifies its content.
+  uint64_t rows_parsed = 0;
+  uint64_t rows_loaded = 0;
+  uint64_t errors = 0;
+  std::string first_error;
+  Point loaded;  ///< Set by the commit.
+  FIRN_FIELDS(path, checksum, rows_parsed, rows_loaded, errors, first_error, loaded)
+};
+
+}  // namespace firn
