@@ -21,7 +21,7 @@ struct AccountEntry {
 };
 
 /// What a metastore holds outside any account.
-struct Deployment {
+struct DeploymentRecord {
   Uuid id;                             ///< Fixed at creation. The object store's marker must match it.
   std::vector<AccountEntry> accounts;  ///< Oldest first; never empty.
   FIRN_FIELDS(id, accounts)
@@ -29,7 +29,7 @@ struct Deployment {
 
 /// Reads `store`, or sets up an empty one with the account `first_account`. A store of a newer format is
 /// refused untouched, with errors::kConfiguration.
-Deployment OpenDeployment(Metastore& store, std::string_view first_account);
+DeploymentRecord OpenDeployment(Metastore& store, std::string_view first_account);
 
 /// Throws errors::kObjectExists if `name` is taken.
 AccountId CreateAccount(Metastore& store, std::string_view name);
