@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/function_ref.h"
+#include "data/file_format.h"
+#include "storage/object_store.h"
+
+namespace firn {
+
+/// `path` without leading or repeated slashes. Throws errors::kInvalidArgument if it could not name a place
+/// within a stage, as with a segment "..".
+std::string CleanStagePath(std::string_view path);
+
+/// The files of one internal stage. A file's bytes are an object that never changes, and its name is a small
+/// object that points to them, so a reader never sees parts of two uploads. Safe to use from any thread.
+class StageFiles {
+ public:
+  /// `stage` is the id of the stage, or of the table or user whose stage it is.
+  StageFiles(ObjectStore& store, uint64_t stage);
+
+  /// Those whose paths start with `prefix`, in order of path.
+  std::vector<StagedFile> List(std::string_view prefix) const;
+  std::optional<StagedFile> Find(std::string_view path) const;
+
+  /// Stores what `read` yields until it yields nothing. `about` gives the path, the time and the digest.
+  /// Without `overwrite`, a file that is already there stays.
+  void Add(StagedFile about, bool overwrite, FunctionRef<size_t(std::span<char>)> read) const;
+
+  /// Leaves alone a newer file at the same path.
+  void Remove(const StagedFile& file) const;
+  void RemoveAll() const;
+
+ private:
+  std::string NameKey(std::string_view path) const;
+  std::optional<StagedFile> ReadName(const std::string& key) const;
+
+  ObjectStore& store_;
+  std::string root_;
+};
+
+}  // namespace firn

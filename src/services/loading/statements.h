@@ -1,0 +1,20 @@
+#pragma once
+
+#include "services/statement_context.h"
+#include "sql/ddl.h"
+#include "sql/stages.h"
+
+/// The handlers of statements about stages and their files.
+namespace firn {
+
+PreparedStatement PrepareCreateStage(StatementContext& context, const ast::CreateObject& statement);
+PreparedStatement PrepareCreateFileFormat(StatementContext& context, const ast::CreateObject& statement);
+
+PreparedStatement PreparePut(StatementContext& context, const ast::Put& statement);
+PreparedStatement PrepareGet(StatementContext& context, const ast::Get& statement);
+PreparedStatement PrepareList(StatementContext& context, const ast::List& statement);
+PreparedStatement PrepareRemove(StatementContext& context, const ast::Remove& statement);
+
+PreparedStatement PrepareCopyIntoTable(StatementContext& context, const ast::CopyIntoTable& statement);
+
+}  // namespace firn
