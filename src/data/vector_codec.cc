@@ -60,7 +60,7 @@ Vector ReadStrings(Reader& reader) {
   Buffer<char> heap(long_bytes);
   char* next = heap.data();
   for (size_t row = 0; row < sizes.size(); ++row) {
-    std::string_view text(bytes.data(), sizes[row]);
+    std::string_view text = bytes.substr(0, sizes[row]);
     bytes.remove_prefix(text.size());
     if (text.size() > StringRef::kInlineBytes) {
       std::memcpy(next, text.data(), text.size());
