@@ -1,0 +1,39 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+
+#include "base/int128.h"
+
+namespace firn {
+
+inline constexpr std::array<Int128, 39> kPowersOfTen = [] {
+  std::array<Int128, 39> powers{1};
+  for (size_t i = 1; i < powers.size(); ++i) powers[i] = powers[i - 1] * 10;
+  return powers;
+}();
+
+/// Requires: 0 <= exponent <= 38.
+constexpr Int128 PowerOfTen(int exponent) { return kPowersOfTen[exponent]; }
+
+/// The largest unscaled NUMBER: 38 nines.
+inline constexpr Int128 kMaxUnscaled = PowerOfTen(38) - 1;
+
+/// Rounds half away from zero. Requires: `divisor` is not zero.
+template <class T>
+constexpr T DivideRounding(T dividend, T divisor) {
+  const T quotient = dividend / divisor;
+  const T remainder = dividend % divisor;
+  const T left_over = remainder < 0 ? -remainder : remainder;
+  const T whole = divisor < 0 ? -divisor : divisor;
+  if (left_over < whole - left_over) return quotient;
+  return (dividend < 0) == (divisor < 0) ? quotient + 1 : quotient - 1;
+}
+
+/// a * b / divisor, rounded half away from zero, with a 256-bit product. None if it passes 38 digits.
+std::optional<Int128> MultiplyDivide(Int128 a, Int128 b, Int128 divisor);
+
+std::string IntegerToString(Int128 value);
+
+}  // namespace firn
