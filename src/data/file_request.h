@@ -10,6 +10,12 @@
 
 namespace firn {
 
+/// The texts that stand for NULL.
+inline std::vector<std::string> NullMarkers(const FileFormat& format) {
+  if (format.null_if) return *format.null_if;
+  return format.type == FileType::kCsv ? std::vector<std::string>{"\\N"} : std::vector<std::string>();
+}
+
 /// Where a column read from a staged file gets its values.
 enum class FieldSource : uint8_t {
   kPosition,      ///< `$n`. NULL where the record is shorter.
