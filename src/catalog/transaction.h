@@ -52,7 +52,7 @@ class Transaction {
   Transaction(CatalogParts& parts, SessionId session);
   ~Transaction();
 
-  /// Counts up within the account, roughly: the time when it began, made unique.
+  /// Random, and below 2^63.
   uint64_t id() const;
   /// The last commit before it began, and when that was.
   Point start() const;
@@ -110,7 +110,12 @@ class Transaction {
   CommitResult Commit(std::optional<RequestKey> request = std::nullopt, std::string reply = {});
 
  private:
+  friend class Collector;
   struct State;
+
+  /// Forgets a dropped object for good, unless it has changed since `dropped` was read.
+  void Purge(const Object& dropped);
+
   std::unique_ptr<State> state_;
 };
 

@@ -1,0 +1,46 @@
+#include "catalog/deployment.h"
+
+#include <fmt/format.h>
+
+#include "base/ascii.h"
+#include "base/error_codes.h"
+#include "catalog/records.h"
+
+namespace firn {
+namespace {
+
+std::string DeploymentKey() { return Keys(0).Of(KeySpace::kDeployment); }
+
+}  // namespace
+
+DeploymentRecord OpenDeployment(Metastore& store, std::string_view first_account) {
+  std::optional<std::string> record = store.Get(DeploymentKey());
+  if (!record) {
+    store.Write(Durability::kSynced, [&](KeyValueWriter& writer) {
+      record = writer.Get(DeploymentKey());
+      if (record) return;
+      record = EncodeRecord(DeploymentRecord{Uuid::Random(), {{1, std::string(first_account)}}});
+      writer.Put(DeploymentKey(), *record);
+    });
+  }
+  return DecodeRecord<DeploymentRecord>(*record);
+}
+
+AccountId CreateAccount(Metastore& store, std::string_view name) {
+  AccountId id = 0;
+  store.Write(Durability::kSynced, [&](KeyValueWriter& writer) {
+    auto deployment = DecodeIfAny<DeploymentRecord>(writer.Get(DeploymentKey()));
+    FIRN_CHECK(deployment.has_value());
+    for (const AccountEntry& account : deployment->accounts) {
+      if (EqualsIgnoringCase(account.name, name)) {
+        throw Error(errors::kObjectExists, fmt::format("Object '{}' already exists.", name));
+      }
+    }
+    id = deployment->accounts.back().id + 1;
+    deployment->accounts.push_back({id, std::string(name)});
+    writer.Put(DeploymentKey(), EncodeRecord(*deployment));
+  });
+  return id;
+}
+
+}  // namespace firn
