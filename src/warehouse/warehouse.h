@@ -1,14 +1,13 @@
 #pragma once
 
-#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <string>
 #include <vector>
 
-#include "base/cancellation.h"
 #include "data/vector.h"
+#include "engine/execution.h"
 #include "plan/outcome.h"
 #include "plan/plan.h"
 
@@ -23,14 +22,6 @@ struct WarehouseOptions {
   size_t memory_bytes = size_t{1} << 30;
   /// Where the workers keep their disk caches. If empty, they keep none.
   std::string cache_folder;
-};
-
-/// Shared between a running statement and those who watch or stop it.
-struct QueryControl {
-  Cancellation cancellation;
-  /// Table rows that scans have been given, and have finished with.
-  std::atomic<uint64_t> rows_to_scan = 0;
-  std::atomic<uint64_t> rows_scanned = 0;
 };
 
 struct QueryResult {

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <unordered_set>
+#include <vector>
+
+#include "base/function_ref.h"
+#include "data/vector.h"
+#include "engine/execution.h"
+#include "plan/plan_node.h"
+
+/// How operators fit together. Each kind of plan node has a function `RunX(node, wanted, out, execution)`
+/// that pushes all the node's rows into `out` and returns. It runs its inputs by calling Run with consumers
+/// of its own, so a chain of streaming operators is one pipeline, and a blocking one ends it.
+namespace firn {
+
+/// The columns of the batches on one edge of the plan, in order. No id repeats.
+using Layout = std::vector<Column>;
+
+/// Where a batch is being processed.
+struct Task {
+  /// Indexes per-thread state: below Execution::slots(), and held by one thread at a time.
+  size_t slot = 0;
+  /// Rises with the source's own order. One morsel's batches come in order, on one thread.
+  uint64_t morsel = 0;
+};
+
+/// Takes an operator's rows, from several threads at once.
+class Consumer {
+ public:
+  virtual ~Consumer() = default;
+
+  /// `batch` has at least one row, and the layout that was asked for.
+  virtual void Push(Batch batch, Task task) = 0;
+  /// Whether it has all it needs, so that the source may start no more morsels.
+  virtual bool Satisfied() const { return false; }
+};
+
+/// A consumer that hands rows on.
+class Stage : public Consumer {
+ public:
+  explicit Stage(Consumer& out) : out_(out) {}
+  bool Satisfied() const override { return out_.Satisfied(); }
+
+ protected:
+  Consumer& out() const { return out_; }
+
+ private:
+  Consumer& out_;
+};
+
+/// Pushes the rows of `node` into `out`, as batches of the columns `wanted`.
+void Run(const PlanNode& node, const Layout& wanted, Consumer& out, Execution& execution);
+
+/// For the source `node`: runs `body(index, task)` for each morsel on the pool's threads, until `out` is
+/// satisfied or the query is canceled.
+void ForEachMorsel(const PlanNode& node, size_t count, const Consumer& out, Execution& execution,
+                   FunctionRef<void(size_t index, Task task)> body);
+
+/// Pushes `batch` in slices of at most kBatchRows.
+void PushSliced(const Batch& batch, Consumer& out, Task task);
+/// As the source `node`, pushes `batches`, whose columns are `layout`, in order.
+void PushAll(const PlanNode& node, std::span<const Batch> batches, const Layout& layout, const Layout& wanted,
+             Consumer& out, Execution& execution);
+
+/// Gathers the columns that an operator needs of an input.
+class LayoutBuilder {
+ public:
+  explicit LayoutBuilder(const Layout& start = {});
+
+  void Add(const Column& column);
+  /// Adds the columns that `expr`, which may be null, uses.
+  void AddUsedBy(const ExprPtr& expr);
+  void AddUsedBy(std::span<const ExprPtr> exprs);
+
+  const Layout& layout() const { return layout_; }
+
+ private:
+  Layout layout_;
+  std::unordered_set<ColumnId> ids_;
+};
+
+/// Where each of `wanted` stands in `layout`.
+std::vector<size_t> Positions(const Layout& wanted, const Layout& layout);
+/// The columns of `batch` at `positions`.
+Batch Pick(const Batch& batch, std::span<const size_t> positions);
+/// `rows` rows of NULLs.
+Batch NullBatch(const Layout& layout, size_t rows);
+
+}  // namespace firn
