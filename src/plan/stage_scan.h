@@ -14,7 +14,6 @@ namespace firn {
 /// reports on it in the query's outcome.
 struct StageScanNode : PlanNodeOf<PlanKind::kStageScan> {
   std::string stage_name;  ///< For people only.
-  /// The optimizer leaves these alone: a field that nothing uses may still hold an error to report.
   std::vector<Column> columns;
   /// `request.fields` has one entry for each of `columns`.
   FileRequest request;
