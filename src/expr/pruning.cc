@@ -12,7 +12,7 @@ namespace firn {
 namespace {
 
 /// What an expression may evaluate to. A NULL bound is no bound.
-struct Bounds {
+struct Interval {
   Value min;
   Value max;
   bool may_be_null = true;
@@ -28,11 +28,11 @@ struct Truths {
   Truths Negated() const { return {may_be_false, may_be_true, may_be_null}; }
 };
 
-bool AllBelow(const Bounds& a, const Bounds& b) {
+bool AllBelow(const Interval& a, const Interval& b) {
   return !a.max.is_null() && !b.min.is_null() && a.max.Compare(b.min) < 0;
 }
 
-bool NoneAbove(const Bounds& a, const Bounds& b) {
+bool NoneAbove(const Interval& a, const Interval& b) {
   return !a.max.is_null() && !b.min.is_null() && a.max.Compare(b.min) <= 0;
 }
 
@@ -63,7 +63,7 @@ class RangeTester {
   Truths Test(const Expr& predicate) const {
     switch (predicate.kind) {
       case ExprKind::kCompare:
-        return TestComparison(predicate.op, BoundsOf(*predicate.args[0]), BoundsOf(*predicate.args[1]));
+        return TestComparison(predicate.op, IntervalOf(*predicate.args[0]), IntervalOf(*predicate.args[1]));
       case ExprKind::kAnd:
         return TestAnd(predicate, false);
       case ExprKind::kOr:
@@ -71,36 +71,36 @@ class RangeTester {
       case ExprKind::kNot:
         return Test(*predicate.args[0]).Negated();
       case ExprKind::kIsNull: {
-        const Bounds operand = BoundsOf(*predicate.args[0]);
+        const Interval operand = IntervalOf(*predicate.args[0]);
         return {operand.may_be_null, operand.may_be_value, false};
       }
       case ExprKind::kIn:
-        return TestIn(BoundsOf(*predicate.args[0]), *predicate.list);
+        return TestIn(IntervalOf(*predicate.args[0]), *predicate.list);
       case ExprKind::kCall:
         if (const auto prefix = RequiredPrefix(predicate)) {
-          return TestPrefix(BoundsOf(*predicate.args[0]), *prefix);
+          return TestPrefix(IntervalOf(*predicate.args[0]), *prefix);
         }
         break;
       default:
         break;
     }
     const Value yes = Value::Boolean(true);
-    return TestComparison(CompareOp::kEqual, BoundsOf(predicate), {yes, yes, false});
+    return TestComparison(CompareOp::kEqual, IntervalOf(predicate), {yes, yes, false});
   }
 
  private:
-  Bounds BoundsOf(const Expr& expr) const {
+  Interval IntervalOf(const Expr& expr) const {
     if (expr.is_constant()) return {expr.value, expr.value, expr.value.is_null(), !expr.value.is_null()};
-    if (expr.kind == ExprKind::kCall) return BoundsOfCall(expr);
+    if (expr.kind == ExprKind::kCall) return IntervalOfCall(expr);
     const ColumnRange* range = expr.is_column() ? ranges_(expr.column) : nullptr;
     if (range == nullptr) return {};
     return {range->min, range->max, range->nulls > 0, range->nulls < range->rows};
   }
 
-  Bounds BoundsOfCall(const Expr& call) const {
+  Interval IntervalOfCall(const Expr& call) const {
     const ScalarFunction& function = *call.function;
     if (call.args.empty() || function.is_volatile || !function.null_in_null_out()) return {};
-    const Bounds first = BoundsOf(*call.args[0]);
+    const Interval first = IntervalOf(*call.args[0]);
     if (!first.may_be_value) return {Value(), Value(), true, false};
     const auto is_constant = [](const ExprPtr& arg) { return arg->is_constant(); };
     if (!function.is_monotonic || first.min.is_null() || first.max.is_null() ||
@@ -113,8 +113,8 @@ class RangeTester {
       return EvaluateConstant(WithArgs(call, std::move(args)), settings_);
     };
     try {
-      Bounds result{at(first.min), at(first.max), first.may_be_null};
-      return result.min.is_null() || result.max.is_null() ? Bounds() : result;
+      Interval result{at(first.min), at(first.max), first.may_be_null};
+      return result.min.is_null() || result.max.is_null() ? Interval() : result;
     } catch (const Error&) {
       return {};
     }
@@ -135,7 +135,7 @@ class RangeTester {
     return all;
   }
 
-  static Truths TestComparison(CompareOp op, const Bounds& a, const Bounds& b) {
+  static Truths TestComparison(CompareOp op, const Interval& a, const Interval& b) {
     const bool values = a.may_be_value && b.may_be_value;
     const bool nulls = a.may_be_null || b.may_be_null;
     switch (op) {
@@ -156,7 +156,7 @@ class RangeTester {
     }
   }
 
-  static Truths TestIn(const Bounds& operand, const std::vector<Value>& list) {
+  static Truths TestIn(const Interval& operand, const std::vector<Value>& list) {
     const auto below = [](const Value& a, const Value& b) { return a.Compare(b) < 0; };
     const auto first =
         operand.min.is_null() ? list.begin() : std::lower_bound(list.begin(), list.end(), operand.min, below);
@@ -168,7 +168,7 @@ class RangeTester {
             operand.may_be_null || (miss && lists_null)};
   }
 
-  static Truths TestPrefix(const Bounds& subject, const Prefix& prefix) {
+  static Truths TestPrefix(const Interval& subject, const Prefix& prefix) {
     const auto head = [&](const Value& bound) {
       return bound.string().compare(0, prefix.text.size(), prefix.text);
     };
