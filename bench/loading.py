@@ -20,6 +20,7 @@ def duckdb_file(workload: Workload) -> Path:
 
     def load(folder: Path) -> None:
         with duckdb.connect(folder / "tables.duckdb") as database:
+            database.execute("set enable_progress_bar = false")
             for table, file in workload.tables.items():
                 database.execute(f"create table {table} as from read_parquet(?)", [str(file)])
 

@@ -106,6 +106,7 @@ def run(workload: Workload, queries: list[Query], options: argparse.Namespace) -
         peer = stack.enter_context(
             duckdb.connect(peer_file, read_only=True, config={"threads": options.threads})
         )
+        peer.execute("set enable_progress_bar = false")
         firn = stack.enter_context(server.connect(database=workload.name, schema="public")).cursor()
         firn.execute("alter session set use_cached_result = false")
 
