@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "catalog/catalog.h"
+#include "services/query_registry.h"
 #include "storage/object_store.h"
 #include "warehouse/warehouse.h"
 
@@ -18,6 +19,7 @@ struct DeploymentOptions;
 inline constexpr std::string_view kAdminUser = "ADMIN";
 inline constexpr std::string_view kAdminRole = "ACCOUNTADMIN";
 inline constexpr std::string_view kDefaultWarehouse = "COMPUTE_WH";
+inline constexpr std::string_view kPublicSchema = "PUBLIC";
 
 /// The Object::details of a user.
 struct UserDetails {
@@ -25,7 +27,7 @@ struct UserDetails {
   FIRN_FIELDS(password_hash)
 };
 
-/// One tenant's catalog, files and warehouse. Safe to use from any thread.
+/// One tenant's catalog, files, warehouse and queries. Safe to use from any thread.
 class Account {
  public:
   /// Gives a new account its first user, role and warehouse. `metastore`, `all_objects` and `clock` must
@@ -39,6 +41,7 @@ class Account {
   /// The account's part of the object store.
   ObjectStore& store() { return *store_; }
   Warehouse& warehouse() { return warehouse_; }
+  QueryRegistry& queries() { return queries_; }
   /// For TableWriteNode::file_rows.
   uint64_t file_rows() const { return file_rows_; }
   /// ADMIN's password, if the constructor generated it.
@@ -58,6 +61,7 @@ class Account {
   Catalog catalog_;
   const RecordStore sessions_with_temporaries_;
   Warehouse warehouse_;
+  QueryRegistry queries_;
   std::optional<std::string> generated_password_;
 };
 

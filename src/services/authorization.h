@@ -14,11 +14,13 @@ namespace firn {
 struct Access {
   ObjectPtr object;
   std::string privilege;  ///< Such as "SELECT", "CREATE TABLE" or "OWNERSHIP"; empty for any at all.
+  /// The role that must have it, if not the session's: a view reads with its owner's rights.
+  ObjectPtr role;
 };
 
-/// Throws errors::kInsufficientPrivileges unless `role` has the privilege, and USAGE on the schema and
+/// Throws errors::kInsufficientPrivileges unless the role has the privilege, and USAGE on the schema and
 /// database that hold the object.
-void CheckAccess(const Snapshot& snapshot, const Object& role, const Access& access);
+void CheckAccess(const Snapshot& snapshot, const Object& session_role, const Access& access);
 
 /// Whether `role` has any privilege on `object`, and so is shown it in listings.
 bool MaySee(const Object& role, const Object& object);

@@ -51,8 +51,8 @@ struct SessionTicket {
 /// Safe to call from any thread.
 class Deployment {
  public:
-  /// Opens the data folder, making it and its account if they are new. Throws errors::kConfiguration if
-  /// another process has the folder, or if its object store belongs to another metastore.
+  /// Opens the data folder, making it and its account if they are new. Throws errors::kMetastoreInUse if
+  /// another process has the folder, and errors::kConfiguration if its object store is another metastore's.
   explicit Deployment(const DeploymentOptions& options);
   /// Cancels running statements, waits for them, and closes every session.
   ~Deployment();
@@ -76,6 +76,8 @@ class Deployment {
   std::shared_ptr<Query> Submit(const std::shared_ptr<Session>& session, QueryRequest request);
   /// A running or recent query that the session's user may see, else null.
   std::shared_ptr<Query> FindQuery(const Session& session, Uuid query_id);
+  /// Anyone's: for a caller that has other proof of the right to it, such as a signed URL.
+  std::shared_ptr<Query> FindQuery(Uuid query_id);
   /// The running or recent query that the session started with this request id, else null.
   std::shared_ptr<Query> FindRequest(const Session& session, std::string_view request_id);
   /// Cancels every running statement, so that whoever waits for one returns.

@@ -5,7 +5,7 @@
 #include "catalog/object.h"
 #include "sql/statement.h"
 
-/// From the names in DDL and DML to objects. A bare name is looked for in the current schema only.
+/// The look-ups of compiler/binder/object_names.h, for a handler.
 namespace firn {
 
 class StatementContext;
@@ -15,7 +15,7 @@ ObjectKind KindOf(ast::ObjectType type);
 std::string KindTitle(ObjectKind kind);
 
 /// What holds, or would hold, the object: the account, a database or a schema. Throws if that does not exist,
-/// or if the name leaves it out and the session has no current one. `verb` is for the message: "CREATE".
+/// or if the name leaves it out and the session has no current one. `verb` is for the message: "DROP".
 ObjectPtr ResolveParent(const StatementContext& context, ObjectKind kind, const ast::Name& name,
                         std::string_view verb);
 
@@ -26,5 +26,10 @@ ObjectPtr FindObject(const StatementContext& context, ObjectKind kind, const ast
 /// As FindObject, but throws if there is none, and requires `privilege` on it.
 ObjectPtr ResolveObject(StatementContext& context, ObjectKind kind, const ast::Name& name,
                         std::string_view verb, std::string privilege);
+
+/// The database, schema, warehouse or role that USE or SHOW ... IN names. Throws UnknownContext, whichever
+/// part of the name is wrong.
+ObjectPtr ResolveContext(const StatementContext& context, ObjectKind kind, const ast::Name& name);
+Error UnknownContext();
 
 }  // namespace firn

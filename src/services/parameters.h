@@ -30,7 +30,8 @@ class Parameters {
   /// (CLIENT_*, JDBC_* and the like) are kept without being known.
   void Set(std::string_view name, std::string_view value);
   void Unset(std::string_view name);
-  static bool IsKnown(std::string_view name);
+  /// As Set, but skips unknown names: drivers send private ones at login and with statements.
+  void SetFromClient(const ParameterTexts& values);
 
   /// These take an upper-case name. Get gives "" for one that is unknown.
   std::string_view Get(std::string_view name) const;

@@ -1,12 +1,15 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <utility>
 
 #include "base/function_ref.h"
+#include "base/uuid.h"
 #include "expr/expr.h"
 #include "services/parameters.h"
 
@@ -68,12 +71,19 @@ class Session {
     change(state_);
   }
 
+  /// Notes a statement that has ended, well or not.
+  void AddQueryId(Uuid id);
+  /// As for LAST_QUERY_ID: 1 is the first and -1 the latest. Only the last ten thousand are remembered.
+  std::optional<Uuid> QueryIdAt(int64_t index) const;
+
  private:
   const uint64_t id_;
   const std::string user_;
   const ClientInfo client_;
   mutable std::mutex mutex_;
   SessionState state_;
+  std::deque<Uuid> query_ids_;
+  int64_t forgotten_query_ids_ = 0;
 };
 
 }  // namespace firn

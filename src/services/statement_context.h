@@ -9,6 +9,7 @@
 #include "catalog/object.h"
 #include "catalog/snapshot.h"
 #include "catalog/transaction.h"
+#include "compiler/binder/inputs.h"
 #include "expr/settings.h"
 #include "plan/plan.h"
 #include "results/result_set.h"
@@ -31,6 +32,7 @@ struct PreparedStatement {
   std::function<void(StatementResult&)> run;
   /// What `run` would give the warehouse, for EXPLAIN; null if nothing.
   std::shared_ptr<const PhysicalPlan> plan;
+  bool takes_array_binds = false;
 };
 
 /// What a handler may use. A statement is prepared, authorized, run and committed, in that order; it can
@@ -47,14 +49,17 @@ class StatementContext {
   const Query& query() const { return query_; }
   const QueryRequest& request() const { return request_; }
   const SessionState& state() const { return state_; }
-  const Settings& settings() const { return settings_; }
+  const Settings& settings() const { return compiler_session_.settings; }
+  const NameContext& names() const { return compiler_session_.names; }
+  /// For the binder. They refer to this context.
+  BindInputs bind_inputs();
   const Snapshot& snapshot() const { return *snapshot_; }
   const Cancellation& cancellation() const { return query_.control().cancellation; }
   /// The session's current role.
   const Object& role() const { return *role_; }
 
-  /// While preparing: says that the statement needs `privilege`, as GRANT names it, on `object`.
-  void Require(ObjectPtr object, std::string privilege);
+  /// While preparing: says that the statement needs `privilege`, as GRANT names it, on `object`. See Access.
+  void Require(ObjectPtr object, std::string privilege, ObjectPtr role = nullptr);
 
   // These are for `run`: before authorization they fail.
   Transaction& transaction();
@@ -68,8 +73,8 @@ class StatementContext {
   /// Throws unless the role has every privilege required.
   void Authorize();
   bool used_transaction() const { return used_transaction_; }
-  void ApplySessionChanges();
-  std::vector<std::function<void()>> TakeAfterCommit() { return std::move(after_commit_); }
+  /// After the commit: does what ChangeSession and AfterCommit put off.
+  void Finish();
 
  private:
   Account& account_;
@@ -79,7 +84,8 @@ class StatementContext {
   const SessionState state_;
   Transaction& transaction_;
   const SnapshotPtr snapshot_;
-  const Settings settings_;
+  const SessionContext compiler_session_;
+  const BindValues binds_;
   const ObjectPtr role_;
 
   std::vector<Access> accesses_;

@@ -63,6 +63,7 @@ struct Explain : NodeOf<Statement, StatementKind::kExplain> {
   enum class Format : uint8_t { kTabular, kText, kJson };
 
   Format format = Format::kTabular;
+  bool analyze = false;  ///< EXPLAIN ANALYZE, which runs the statement.
   StatementPtr statement;
 };
 

@@ -10,9 +10,9 @@
 /// What every CREATE has in common.
 namespace firn {
 
-/// While preparing: the object with its kind, parent, name, owner, persistence and comment, and, for what
-/// holds data, its retention. Requires the privileges to create it and to replace what has its name.
-/// Other options are left to the caller.
+/// While preparing: the object with its kind, parent, name, owner, persistence and comment, and, where
+/// they apply, its retention and change tracking. Requires the privileges to create it and to replace what
+/// has its name. Other options are left to the caller.
 Object DraftObject(StatementContext& context, const ast::Create& statement);
 
 /// Throws for an option that is neither DraftObject's nor among `own`.

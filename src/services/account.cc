@@ -1,0 +1,79 @@
+#include "services/account.h"
+
+#include <utility>
+
+#include "base/serial.h"
+#include "services/deployment.h"
+#include "services/secrets.h"
+
+namespace firn {
+namespace {
+
+constexpr size_t kGeneratedPasswordLength = 20;
+
+size_t MemoryForResults(const DeploymentOptions& options) { return options.memory_bytes / 8; }
+
+}  // namespace
+
+Account::Account(const AccountEntry& entry, Metastore& metastore, ObjectStore& all_objects,
+                 const Clock& clock, const DeploymentOptions& options)
+    : name_(entry.name),
+      clock_(clock),
+      file_rows_(options.file_rows),
+      store_(OpenAccountStore(all_objects, std::to_string(entry.id))),
+      catalog_(metastore, entry.id, clock),
+      sessions_with_temporaries_(catalog_.Records("temporaries")),
+      warehouse_({.workers = options.workers,
+                  .threads = options.threads,
+                  .memory_bytes = options.memory_bytes - MemoryForResults(options),
+                  .cache_folder = options.data_folder + "/cache"},
+                 *store_),
+      queries_(MemoryForResults(options)) {
+  if (catalog_.Read()->point().commit == 0) CreateFirstObjects(options.admin_password);
+  if (metastore.exclusive()) {
+    for (const KeyValue& left_behind : sessions_with_temporaries_.Scan("")) {
+      DropTemporaryObjects(Deserialize<SessionId>(left_behind.value));
+    }
+  }
+}
+
+void Account::CreateFirstObjects(const std::optional<std::string>& admin_password) {
+  if (!admin_password) generated_password_ = RandomSecret(kGeneratedPasswordLength);
+  const UserDetails details{HashPassword(admin_password ? *admin_password : *generated_password_)};
+
+  const std::unique_ptr<Transaction> transaction = catalog_.Begin();
+  transaction->Read();
+  const ObjectId user = *transaction->Create({
+      .kind = ObjectKind::kUser,
+      .name = std::string(kAdminUser),
+      .properties = {{"DEFAULT_ROLE", std::string(kAdminRole)},
+                     {"DEFAULT_WAREHOUSE", std::string(kDefaultWarehouse)}},
+      .details = Serialize(details),
+  });
+  const ObjectId role = *transaction->Create({
+      .kind = ObjectKind::kRole,
+      .name = std::string(kAdminRole),
+      .grants = {{.privilege = "USAGE", .grantee = user, .time = clock_.Now()}},
+  });
+  transaction->Create(
+      {.kind = ObjectKind::kWarehouse, .name = std::string(kDefaultWarehouse), .owner = role});
+  transaction->Commit();
+}
+
+void Account::NoteTemporaryObject(SessionId session) {
+  // The commit that follows makes this durable.
+  const KeyValue record{std::to_string(session), Serialize(session)};
+  sessions_with_temporaries_.Put({&record, 1}, Durability::kLazy);
+}
+
+void Account::DropTemporaryObjects(SessionId session) {
+  const std::string key = std::to_string(session);
+  if (!sessions_with_temporaries_.Get(key)) return;
+  const std::unique_ptr<Transaction> transaction = catalog_.Begin(session);
+  transaction->Read();
+  transaction->DropTemporaryObjects();
+  transaction->Commit();
+  sessions_with_temporaries_.Delete(key, Durability::kLazy);
+}
+
+}  // namespace firn

@@ -1,0 +1,154 @@
+#include "services/deployment.h"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "base/error_codes.h"
+#include "base/file_system.h"
+#include "base/log.h"
+#include "services/account.h"
+#include "services/login.h"
+#include "services/request_runner.h"
+#include "services/session_registry.h"
+#include "services/statement_threads.h"
+
+namespace firn {
+namespace {
+
+constexpr std::string_view kFirstAccount = "FIRN";
+constexpr std::string_view kMarkerKey = "metastore-id";
+constexpr size_t kMaxRunningStatements = 512;
+
+std::unique_ptr<Metastore> OpenMetastore(const std::string& folder) {
+  FileSystem::Local().MakeFolders(folder);
+  return OpenSqliteMetastore(folder + "/metastore.db");
+}
+
+/// Makes sure that the two stores belong together, and gives the first account.
+AccountEntry PairStores(Metastore& metastore, ObjectStore& objects, const Clock& clock) {
+  const DeploymentRecord record = OpenDeployment(metastore, kFirstAccount);
+  const AccountEntry& account = record.accounts.front();
+  const std::string id = record.id.ToString();
+  if (!objects.Head(kMarkerKey)) {
+    // The marker is written before the first commit, so a metastore with commits had another store.
+    if (Catalog(metastore, account.id, clock, {.heartbeat_thread = false}).Read()->point().commit > 0) {
+      throw Error(errors::kConfiguration,
+                  fmt::format("The object store is not the one that metastore {} was created with: it has no "
+                              "'{}' marker.",
+                              id, kMarkerKey));
+    }
+    objects.CreateIfAbsent(kMarkerKey, id);
+  }
+  if (const std::string marked = objects.ReadAll(kMarkerKey); marked != id) {
+    throw Error(
+        errors::kConfiguration,
+        fmt::format("The object store belongs to metastore {}, but this metastore is {}.", marked, id));
+  }
+  return account;
+}
+
+}  // namespace
+
+struct Deployment::State {
+  explicit State(const DeploymentOptions& options)
+      : metastore(OpenMetastore(options.data_folder)),
+        objects(OpenLocalStore(options.data_folder + "/objects")),
+        account(PairStores(*metastore, *objects, clock), *metastore, *objects, clock, options) {}
+
+  Clock clock;
+  const std::unique_ptr<Metastore> metastore;
+  const std::unique_ptr<ObjectStore> objects;
+  Account account;
+  PasswordChecker passwords;
+  SessionRegistry sessions{clock};
+  StatementThreads threads{kMaxRunningStatements};  // Last, so that statements end before the rest does.
+};
+
+Deployment::Deployment(const DeploymentOptions& options) : state_(std::make_unique<State>(options)) {}
+
+Deployment::~Deployment() {
+  CancelAll();
+  for (const auto& session : state_->sessions.All()) Close(session);
+}
+
+const std::optional<std::string>& Deployment::generated_password() const {
+  return state_->account.generated_password();
+}
+
+SessionTicket Deployment::Login(std::string_view user, std::string_view password,
+                                const SessionOptions& options) {
+  const SnapshotPtr snapshot = account().catalog().Read();
+  const ObjectPtr found = CheckPassword(*snapshot, state_->passwords, user, password);
+  for (const auto& abandoned : state_->sessions.Expired()) Close(abandoned);
+  return state_->sessions.Add(StartSession(*snapshot, *found, options));
+}
+
+std::shared_ptr<Session> Deployment::OpenTrustedSession(const SessionOptions& options) {
+  const SnapshotPtr snapshot = account().catalog().Read();
+  const ObjectPtr admin = snapshot->Find(kAccountObject, ObjectKind::kUser, kAdminUser);
+  FIRN_CHECK(admin != nullptr);
+  std::shared_ptr<Session> session = StartSession(*snapshot, *admin, options);
+  state_->sessions.AddTrusted(session);
+  return session;
+}
+
+std::shared_ptr<Session> Deployment::Authenticate(std::string_view token) {
+  return state_->sessions.Authenticate(token);
+}
+
+SessionTicket Deployment::Renew(std::string_view master_token) {
+  return state_->sessions.Renew(master_token);
+}
+
+void Deployment::Close(const std::shared_ptr<Session>& session) {
+  state_->sessions.Remove(session->id());
+  const QueryRegistry::Queries running = account().queries().Running(session->id());
+  for (const auto& query : running) query->Cancel();
+  for (const auto& query : running) query->Wait();
+  try {
+    account().DropTemporaryObjects(session->id());
+  } catch (const Error& error) {
+    Log(LogLevel::kWarning, fmt::format("The temporary objects of session {} stay until the next start: {}",
+                                        session->id(), error.what()));
+  }
+}
+
+std::shared_ptr<Query> Deployment::Submit(const std::shared_ptr<Session>& session, QueryRequest request) {
+  auto query = std::make_shared<Query>(Query::Origin{.session_id = session->id(),
+                                                     .user = session->user(),
+                                                     .warehouse = session->state().warehouse,
+                                                     .text = request.text,
+                                                     .request_id = request.request_id,
+                                                     .start_time = clock().Now()});
+  if (auto first = account().queries().Add(query); first != query) return first;
+  try {
+    state_->threads.Start([&account = account(), session, query, request = std::move(request)] {
+      RunRequest(account, *session, request, query);
+    });
+  } catch (...) {
+    query->Fail(CurrentError(), clock().Now());
+    account().queries().Retire({query}, clock().Now());
+  }
+  return query;
+}
+
+std::shared_ptr<Query> Deployment::FindQuery(const Session& session, Uuid query_id) {
+  return account().queries().Find(session.user(), query_id);
+}
+
+std::shared_ptr<Query> Deployment::FindQuery(Uuid query_id) { return account().queries().Find(query_id); }
+
+std::shared_ptr<Query> Deployment::FindRequest(const Session& session, std::string_view request_id) {
+  return account().queries().FindRequest(session.id(), request_id);
+}
+
+void Deployment::CancelAll() {
+  for (const auto& query : account().queries().Running()) query->Cancel();
+}
+
+ObjectStore& Deployment::store() { return account().store(); }
+Clock& Deployment::clock() { return state_->clock; }
+Account& Deployment::account() { return state_->account; }
+
+}  // namespace firn

@@ -1,0 +1,73 @@
+#include "services/query.h"
+
+#include <chrono>
+#include <utility>
+
+namespace firn {
+
+Query::Query(Origin origin) : origin_(std::move(origin)), control_(std::make_shared<QueryControl>()) {}
+
+QueryState Query::state() const {
+  const std::scoped_lock lock(mutex_);
+  return state_;
+}
+
+QueryProgress Query::progress() const { return {control_->rows_scanned, control_->rows_to_scan}; }
+
+bool Query::WaitFor(int64_t millis) const {
+  std::unique_lock lock(mutex_);
+  return ended_.wait_for(lock, std::chrono::milliseconds(millis),
+                         [&] { return state_ != QueryState::kRunning; });
+}
+
+void Query::Wait() const {
+  std::unique_lock lock(mutex_);
+  ended_.wait(lock, [&] { return state_ != QueryState::kRunning; });
+}
+
+const StatementResult& Query::result() const {
+  FIRN_CHECK(state() == QueryState::kSucceeded);
+  return *result_;
+}
+
+const Error& Query::error() const {
+  FIRN_CHECK(state() == QueryState::kFailed);
+  return *error_;
+}
+
+int64_t Query::end_time() const {
+  const std::scoped_lock lock(mutex_);
+  return end_time_;
+}
+
+std::shared_ptr<Query> Query::NewChild(std::string text, int64_t start_time) const {
+  auto child = std::make_shared<Query>(Origin{.session_id = origin_.session_id,
+                                              .user = origin_.user,
+                                              .warehouse = origin_.warehouse,
+                                              .text = std::move(text),
+                                              .start_time = start_time});
+  child->control_ = control_;
+  return child;
+}
+
+void Query::Succeed(StatementResult result, int64_t end_time) {
+  {
+    const std::scoped_lock lock(mutex_);
+    result_ = std::move(result);
+    end_time_ = end_time;
+    state_ = QueryState::kSucceeded;
+  }
+  ended_.notify_all();
+}
+
+void Query::Fail(Error error, int64_t end_time) {
+  {
+    const std::scoped_lock lock(mutex_);
+    error_ = std::move(error);
+    end_time_ = end_time;
+    state_ = QueryState::kFailed;
+  }
+  ended_.notify_all();
+}
+
+}  // namespace firn

@@ -1,0 +1,23 @@
+#include "services/session.h"
+
+namespace firn {
+
+void Session::AddQueryId(Uuid id) {
+  constexpr size_t kRemembered = 10'000;
+  const std::scoped_lock lock(mutex_);
+  query_ids_.push_back(id);
+  if (query_ids_.size() > kRemembered) {
+    query_ids_.pop_front();
+    ++forgotten_query_ids_;
+  }
+}
+
+std::optional<Uuid> Session::QueryIdAt(int64_t index) const {
+  const std::scoped_lock lock(mutex_);
+  const int64_t count = std::ssize(query_ids_);
+  const int64_t position = index < 0 ? count + index : index - 1 - forgotten_query_ids_;
+  if (position < 0 || position >= count) return std::nullopt;
+  return query_ids_[position];
+}
+
+}  // namespace firn

@@ -1,0 +1,107 @@
+#include "services/statement_context.h"
+
+#include <fmt/format.h>
+
+#include "base/error_codes.h"
+#include "base/log.h"
+#include "services/bindings.h"
+#include "services/result_scan.h"
+
+namespace firn {
+namespace {
+
+SessionContext DescribeSession(const Account& account, const Session& session, const SessionState& state,
+                               int64_t now) {
+  SessionContext described{
+      .names = {state.database, state.schema},
+      .account = account.name(),
+      .user = session.user(),
+      .role = state.role,
+      .warehouse = state.warehouse,
+      .version = FIRN_VERSION,
+      .client = session.client().app_id + " " + session.client().version,
+      .session = session.id(),
+      .query_id =
+          [&session](int64_t index) {
+            return session.QueryIdAt(index).transform([](Uuid id) { return id.ToString(); });
+          },
+      .settings = {now, state.parameters.overrides()},
+  };
+  for (const auto& [name, variable] : state.variables) described.variables[name] = variable.value;
+  return described;
+}
+
+}  // namespace
+
+StatementContext::StatementContext(Account& account, Session& session, Query& query,
+                                   const QueryRequest& request, SessionState state, Transaction& transaction)
+    : account_(account),
+      session_(session),
+      query_(query),
+      request_(request),
+      state_(std::move(state)),
+      transaction_(transaction),
+      snapshot_(transaction.Read()),
+      compiler_session_(DescribeSession(account, session, state_, snapshot_->point().time)),
+      binds_(ReadBindings(request, compiler_session_.settings)),
+      role_(snapshot_->Find(kAccountObject, ObjectKind::kRole, state_.role)) {
+  if (role_ == nullptr) {
+    throw Error(errors::kUnknownObject,
+                fmt::format("Role '{}' does not exist or not authorized.", state_.role));
+  }
+}
+
+BindInputs StatementContext::bind_inputs() {
+  BindInputs inputs{*snapshot_, compiler_session_, binds_};
+  inputs.hooks.result_scan = [this](const std::string& query_id, LogicalPlan& plan) {
+    return ScanResult(account_.queries(), session_.user(), query_id, plan);
+  };
+  return inputs;
+}
+
+void StatementContext::Require(ObjectPtr object, std::string privilege, ObjectPtr role) {
+  FIRN_CHECK(!authorized_ && object != nullptr);
+  accesses_.push_back({std::move(object), std::move(privilege), std::move(role)});
+}
+
+void StatementContext::Authorize() {
+  for (const Access& access : accesses_) CheckAccess(*snapshot_, *role_, access);
+  authorized_ = true;
+}
+
+Transaction& StatementContext::transaction() {
+  FIRN_CHECK(authorized_);
+  used_transaction_ = true;
+  return transaction_;
+}
+
+QueryResult StatementContext::Run(const PhysicalPlan& plan) {
+  FIRN_CHECK(authorized_);
+  return account_.warehouse().Run(plan, query_.control());
+}
+
+void StatementContext::ChangeSession(std::function<void(SessionState&)> change) {
+  FIRN_CHECK(authorized_);
+  session_changes_.push_back(std::move(change));
+}
+
+void StatementContext::AfterCommit(std::function<void()> action) {
+  FIRN_CHECK(authorized_);
+  after_commit_.push_back(std::move(action));
+}
+
+void StatementContext::Finish() {
+  session_.Update([&](SessionState& state) {
+    for (const auto& change : session_changes_) change(state);
+  });
+  for (const auto& action : after_commit_) {
+    try {
+      action();
+    } catch (...) {
+      Log(LogLevel::kWarning,
+          fmt::format("After query {}: {}", query_.id().ToString(), CurrentError().what()));
+    }
+  }
+}
+
+}  // namespace firn

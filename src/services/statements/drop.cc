@@ -1,0 +1,57 @@
+#include <fmt/format.h>
+
+#include "base/error_codes.h"
+#include "services/object_names.h"
+#include "services/statements/handlers.h"
+
+namespace firn {
+namespace {
+
+/// Moves the session out of `dropped`, if that is its current database or schema.
+void Leave(StatementContext& context, const Object& dropped) {
+  const SessionState& current = context.state();
+  if (dropped.kind == ObjectKind::kDatabase && dropped.name == current.database) {
+    context.ChangeSession([](SessionState& state) {
+      state.database.clear();
+      state.schema.clear();
+    });
+  }
+  if (dropped.kind == ObjectKind::kSchema && dropped.name == current.schema &&
+      context.snapshot().Find(dropped.parent)->name == current.database) {
+    const bool has_public = dropped.name != kPublicSchema &&
+                            context.snapshot().Find(dropped.parent, ObjectKind::kSchema, kPublicSchema);
+    context.ChangeSession(
+        [has_public](SessionState& state) { state.schema = has_public ? kPublicSchema : ""; });
+  }
+}
+
+}  // namespace
+
+PreparedStatement PrepareDrop(StatementContext& context, const ast::Drop& statement) {
+  const ObjectKind kind = KindOf(statement.type);
+  if (kind == ObjectKind::kAccount || kind == ObjectKind::kUser || kind == ObjectKind::kRole ||
+      kind == ObjectKind::kWarehouse || kind == ObjectKind::kSequence) {
+    throw NotImplemented(fmt::format("DROP {}", KindName(kind)));
+  }
+  if (statement.restrict) throw NotImplemented("DROP ... RESTRICT");
+  if (statement.if_exists && FindObject(context, kind, statement.name, "DROP") == nullptr) {
+    return {.run = [&statement](StatementResult& result) {
+      result.rows = ResultSet::Status(
+          fmt::format("Drop statement executed successfully ({} already dropped).", statement.name.last()));
+    }};
+  }
+
+  const ObjectPtr object = ResolveObject(context, kind, statement.name, "DROP", "OWNERSHIP");
+  if (object->kind != kind) {
+    throw Error(errors::kWrongObjectKind,
+                fmt::format("Object found is of type '{}', not specified type '{}'.", KindName(object->kind),
+                            KindName(kind)));
+  }
+  return {.run = [&context, object](StatementResult& result) {
+    context.transaction().Drop(object->id);
+    Leave(context, *object);
+    result.rows = ResultSet::Status(fmt::format("{} successfully dropped.", object->name));
+  }};
+}
+
+}  // namespace firn

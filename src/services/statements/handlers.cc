@@ -1,0 +1,85 @@
+#include "services/statements/handlers.h"
+
+#include <fmt/format.h>
+
+namespace firn {
+namespace {
+
+Error Unbuilt(std::string_view verb, ast::ObjectType type, std::string_view rest = {}) {
+  return NotImplemented(fmt::format("{} {}{}", verb, ast::ObjectTypeName(type), rest));
+}
+
+PreparedStatement PrepareCreateObject(StatementContext& context, const ast::CreateObject& statement) {
+  switch (statement.type) {
+    case ast::ObjectType::kDatabase:
+      return PrepareCreateDatabase(context, statement);
+    case ast::ObjectType::kSchema:
+      return PrepareCreateSchema(context, statement);
+    default:
+      throw Unbuilt("CREATE", statement.type);
+  }
+}
+
+}  // namespace
+
+PreparedStatement Prepare(StatementContext& context, const ast::Statement& statement) {
+  using enum ast::StatementKind;
+  switch (statement.kind) {
+    case kQuery:
+      return PrepareQuery(context, *statement.As<ast::QueryStatement>().query);
+    case kExplain:
+      return PrepareExplain(context, statement.As<ast::Explain>());
+    case kInsert:
+      return PrepareInsert(context, statement.As<ast::Insert>());
+    case kCreateTable:
+      return PrepareCreateTable(context, statement.As<ast::CreateTable>());
+    case kCreateView:
+      return PrepareCreateView(context, statement.As<ast::CreateView>());
+    case kCreateObject:
+      return PrepareCreateObject(context, statement.As<ast::CreateObject>());
+    case kDrop:
+      return PrepareDrop(context, statement.As<ast::Drop>());
+    case kTransaction:
+      return PrepareTransaction(statement.As<ast::Transaction>());
+    case kUse:
+      return PrepareUse(context, statement.As<ast::Use>());
+    case kSetVariables:
+      return PrepareSetVariables(context, statement.As<ast::SetVariables>());
+    case kUnsetVariables:
+      return PrepareUnsetVariables(context, statement.As<ast::UnsetVariables>());
+    case kAlterSession:
+      return PrepareAlterSession(context, statement.As<ast::AlterSession>());
+    case kShow:
+      return PrepareShow(context, statement.As<ast::Show>());
+    case kDescribe:
+      return PrepareDescribe(context, statement.As<ast::Describe>());
+
+    case kPut:
+    case kGet:
+    case kList:
+    case kRemove:
+    case kCopyIntoTable:
+      throw NotImplemented("stages");
+    case kCopyIntoStage:
+      throw NotImplemented("COPY INTO a stage");
+    case kMultiInsert:
+      throw NotImplemented("multi-table INSERT");
+    case kUpdate:
+      throw NotImplemented("UPDATE");
+    case kDelete:
+      throw NotImplemented("DELETE");
+    case kMerge:
+      throw NotImplemented("MERGE");
+    case kTruncate:
+      throw NotImplemented("TRUNCATE");
+    case kClone:
+      throw Unbuilt("CREATE", statement.As<ast::Clone>().type, " ... CLONE");
+    case kAlter:
+      throw Unbuilt("ALTER", statement.As<ast::Alter>().type);
+    case kUndrop:
+      throw Unbuilt("UNDROP", statement.As<ast::Undrop>().type);
+  }
+  FIRN_UNREACHABLE();
+}
+
+}  // namespace firn

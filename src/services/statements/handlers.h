@@ -1,0 +1,38 @@
+#pragma once
+
+#include "services/statement_context.h"
+#include "sql/ddl.h"
+#include "sql/dml.h"
+#include "sql/session.h"
+
+/// One handler for each kind of statement. Those of stages and COPY are in services/loading/.
+namespace firn {
+
+/// Calls the statement's handler. One that has none is not implemented.
+PreparedStatement Prepare(StatementContext& context, const ast::Statement& statement);
+
+// queries.cc
+PreparedStatement PrepareQuery(StatementContext& context, const ast::Query& query);
+PreparedStatement PrepareExplain(StatementContext& context, const ast::Explain& statement);
+// dml.cc
+PreparedStatement PrepareInsert(StatementContext& context, const ast::Insert& statement);
+// containers.cc
+PreparedStatement PrepareCreateDatabase(StatementContext& context, const ast::CreateObject& statement);
+PreparedStatement PrepareCreateSchema(StatementContext& context, const ast::CreateObject& statement);
+// tables.cc
+PreparedStatement PrepareCreateTable(StatementContext& context, const ast::CreateTable& statement);
+PreparedStatement PrepareCreateView(StatementContext& context, const ast::CreateView& statement);
+// drop.cc
+PreparedStatement PrepareDrop(StatementContext& context, const ast::Drop& statement);
+// session.cc
+PreparedStatement PrepareUse(StatementContext& context, const ast::Use& statement);
+PreparedStatement PrepareAlterSession(StatementContext& context, const ast::AlterSession& statement);
+PreparedStatement PrepareSetVariables(StatementContext& context, const ast::SetVariables& statement);
+PreparedStatement PrepareUnsetVariables(StatementContext& context, const ast::UnsetVariables& statement);
+PreparedStatement PrepareTransaction(const ast::Transaction& statement);
+// show.cc
+PreparedStatement PrepareShow(StatementContext& context, const ast::Show& statement);
+// describe.cc
+PreparedStatement PrepareDescribe(StatementContext& context, const ast::Describe& statement);
+
+}  // namespace firn

@@ -1,0 +1,96 @@
+#include "services/statements/listing.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "expr/evaluator.h"
+#include "expr/typing.h"
+#include "services/object_names.h"
+
+namespace firn {
+namespace {
+
+ObjectKind ParentKindOf(ObjectKind kind) {
+  if (kind == ObjectKind::kDatabase) return ObjectKind::kAccount;
+  return kind == ObjectKind::kSchema ? ObjectKind::kDatabase : ObjectKind::kSchema;
+}
+
+/// The session's schema or database, but nothing narrower than `narrowest`; failing those, the account.
+ObjectPtr CurrentScope(const StatementContext& context, ObjectKind narrowest) {
+  const Snapshot& snapshot = context.snapshot();
+  const ObjectPtr database = snapshot.Find(kAccountObject, ObjectKind::kDatabase, context.state().database);
+  if (database == nullptr || narrowest == ObjectKind::kAccount) return snapshot.Find(kAccountObject);
+  const ObjectPtr schema = snapshot.Find(database->id, ObjectKind::kSchema, context.state().schema);
+  return schema == nullptr || narrowest == ObjectKind::kDatabase ? database : schema;
+}
+
+ObjectPtr ResolveScope(StatementContext& context, const ast::Show& statement, ObjectKind parent_kind) {
+  const ObjectKind kind = statement.in_type ? KindOf(*statement.in_type) : parent_kind;
+  // ObjectKind counts up from the account through databases to schemas.
+  if (kind > parent_kind || (kind == ObjectKind::kAccount && !statement.in_name.empty())) {
+    throw NotImplemented(fmt::format("SHOW {} IN {}", statement.what, KindName(kind)));
+  }
+  if (statement.in_name.empty()) return CurrentScope(context, kind);
+  ObjectPtr scope = ResolveContext(context, kind, statement.in_name);
+  context.Require(scope, "");
+  return scope;
+}
+
+void Collect(const StatementContext& context, const Object& container, const std::vector<ObjectKind>& kinds,
+             std::vector<ObjectPtr>& found) {
+  const auto visible_children = [&](ObjectKind kind) {
+    std::vector<ObjectPtr> children = context.snapshot().List(container.id, kind);
+    std::erase_if(children, [&](const ObjectPtr& child) { return !MaySee(context.role(), *child); });
+    return children;
+  };
+  if (container.kind != ParentKindOf(kinds.front())) {
+    const ObjectKind next =
+        container.kind == ObjectKind::kAccount ? ObjectKind::kDatabase : ObjectKind::kSchema;
+    for (const ObjectPtr& child : visible_children(next)) Collect(context, *child, kinds, found);
+    return;
+  }
+  const ptrdiff_t start = std::ssize(found);
+  for (const ObjectKind kind : kinds) {
+    for (ObjectPtr& child : visible_children(kind)) found.push_back(std::move(child));
+  }
+  std::ranges::sort(found.begin() + start, found.end(), {}, &Object::name);
+}
+
+}  // namespace
+
+PreparedStatement Listing(StatementType type, ResultBuilder rows) {
+  ResultSet listed = std::move(rows).Finish();
+  return {.type = type, .columns = listed.columns, .run = [listed](StatementResult& result) {
+            result.rows = listed;
+          }};
+}
+
+bool IsListed(const StatementContext& context, const ast::Show& statement, const std::string& name) {
+  if (statement.starts_with && !name.starts_with(*statement.starts_with)) return false;
+  if (statement.limit_from && name <= *statement.limit_from) return false;
+  if (!statement.like) return true;
+  const ExprPtr matches =
+      BindFunction("ILIKE", {MakeText(name), MakeText(*statement.like), MakeText("\\")}, context.settings());
+  return EvaluateConstant(matches, context.settings()).boolean();
+}
+
+std::vector<ObjectPtr> ObjectsInScope(StatementContext& context, const ast::Show& statement,
+                                      const std::vector<ObjectKind>& kinds) {
+  std::vector<ObjectPtr> found;
+  Collect(context, *ResolveScope(context, statement, ParentKindOf(kinds.front())), kinds, found);
+  return found;
+}
+
+std::vector<TableColumn> ColumnsOf(const Object& relation) {
+  if (HasFiles(relation.kind)) return relation.table.columns;
+  std::vector<TableColumn> columns;
+  columns.reserve(relation.view.columns.size());
+  for (const ViewColumn& column : relation.view.columns) {
+    columns.push_back({.name = column.name, .type = column.type, .comment = column.comment});
+  }
+  return columns;
+}
+
+}  // namespace firn
