@@ -24,6 +24,7 @@ from tools import build
 from tools.conformance import runner_command
 from tools.environments import ENVIRONMENT_OF_DRIVER, python_of
 from tools.lint import lint
+from tools.postgres import running_postgres
 from tools.server import Server, firn_program
 from tools.workspace import ROOT
 
@@ -57,7 +58,9 @@ def test_command(options: argparse.Namespace) -> int:
         return subprocess.call(pytest)
     ensure_built(options)
     ctest = ["ctest", "--output-on-failure", "--no-tests=error", "--timeout", "900"]
-    unit_status = subprocess.call(ctest, cwd=build.build_folder(options.preset))
+    with running_postgres() as url:
+        environment = os.environ | {"FIRN_TEST_POSTGRES_URL": url}
+        unit_status = subprocess.call(ctest, cwd=build.build_folder(options.preset), env=environment)
     return subprocess.call(pytest, cwd=ROOT) or unit_status
 
 
