@@ -20,8 +20,8 @@ struct OptimizerOptions {
   bool optional_rules = true;
 };
 
-/// Plans a bound query. `tables` is indexed by ScanNode::table. The result's last fragment has
-/// `plan.output` as its output, and every node has an id of its own, counted from 1.
+/// Plans a bound query. `tables` is indexed by ScanNode::table. The last fragment's output matches
+/// `plan.output` in order and types, and every node has an id of its own, counted from 1.
 /// Call it from a base/thread.h Thread: deep plans need the stack.
 PhysicalPlan Optimize(LogicalPlan plan, std::span<const TableFiles> tables, const Settings& settings,
                       const OptimizerOptions& options);

@@ -1,0 +1,266 @@
+#include "compiler/fragmenter.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "compiler/optimizer/plan_edits.h"
+#include "compiler/optimizer/plan_facts.h"
+#include "plan/join.h"
+#include "plan/relational.h"
+#include "plan/window.h"
+
+namespace firn {
+namespace {
+
+// The cost of sending a row and building it into a table, where sending a probe row costs 1.
+constexpr double kBuildRowCost = 3;
+// Up to this many groups are finished on one worker.
+constexpr double kMaxGatheredGroups = 10'000;
+
+/// Where the rows of a subplan are.
+struct Placement {
+  /// Whether each worker has some of them, rather than the first worker all.
+  bool is_spread = false;
+  /// If there are any, the hash of these picked each row's worker.
+  std::vector<ExprPtr> keys;
+};
+
+/// For each of `keys`, the index of the equal one of `candidates`. None if one is missing, or there are no
+/// keys.
+std::optional<std::vector<size_t>> Locate(const std::vector<ExprPtr>& keys,
+                                          const std::vector<ExprPtr>& candidates) {
+  std::vector<size_t> positions;
+  for (const ExprPtr& key : keys) {
+    const auto found =
+        std::ranges::find_if(candidates, [&](const ExprPtr& other) { return SameExpr(*key, *other); });
+    if (found == candidates.end()) return std::nullopt;
+    positions.push_back(found - candidates.begin());
+  }
+  return keys.empty() ? std::nullopt : std::optional(std::move(positions));
+}
+
+std::vector<ExprPtr> Pick(const std::vector<ExprPtr>& exprs, const std::vector<size_t>& positions) {
+  std::vector<ExprPtr> picked;
+  picked.reserve(positions.size());
+  for (const size_t position : positions) picked.push_back(exprs[position]);
+  return picked;
+}
+
+bool IsCombinable(const AggregateOutput& output) {
+  return !output.call.distinct && output.call.order_by.empty() && CombiningFunction(output.call).has_value();
+}
+
+class Fragmenter {
+ public:
+  Fragmenter(LogicalPlan& plan, size_t workers) : plan_(plan), workers_(static_cast<double>(workers)) {}
+
+  /// Leaves the rows of `tree` on the first worker.
+  void Finish(PlanPtr& tree) { Gather(tree, Place(tree)); }
+
+  std::vector<Fragment> TakeFragments() { return std::move(fragments_); }
+
+ private:
+  /// Makes a fragment of `node`, and leaves in its place what receives the rows.
+  void Send(PlanPtr& node, const Placement& from, Distribution distribution, std::vector<ExprPtr> keys = {}) {
+    auto receive = MakePlan<ReceiveNode>();
+    receive->fragment = fragments_.size();
+    receive->columns = OutputColumns(*node);
+    receive->estimated_rows = node->estimated_rows;
+    fragments_.push_back(
+        {std::exchange(node, std::move(receive)), {}, from.is_spread, distribution, std::move(keys)});
+  }
+
+  Placement Gather(PlanPtr& node, const Placement& from) {
+    if (from.is_spread) Send(node, from, Distribution::kGather);
+    return {};
+  }
+
+  Placement Shuffle(PlanPtr& node, const Placement& from, const std::vector<ExprPtr>& keys) {
+    const auto same = [](const ExprPtr& a, const ExprPtr& b) { return SameExpr(*a, *b); };
+    if (!std::ranges::equal(from.keys, keys, same)) Send(node, from, Distribution::kHash, keys);
+    return {true, keys};
+  }
+
+  /// Brings together the rows that agree on `keys`.
+  Placement Colocate(PlanPtr& node, const Placement& from, const std::vector<ExprPtr>& keys) {
+    if (!from.is_spread || Locate(from.keys, keys)) return from;
+    const bool is_volatile = std::ranges::any_of(keys, [](const ExprPtr& key) { return IsVolatile(*key); });
+    return keys.empty() || is_volatile ? Gather(node, from) : Shuffle(node, from, keys);
+  }
+
+  Placement Place(PlanPtr& node) {
+    switch (node->kind) {
+      case PlanKind::kScan:
+      case PlanKind::kStageScan:
+        return {.is_spread = true};
+      case PlanKind::kValues:
+      case PlanKind::kGenerate:
+      case PlanKind::kSharedScan:
+        return {};
+      case PlanKind::kFilter:
+      case PlanKind::kProject:
+      case PlanKind::kTableWrite:
+        return Place(node->inputs[0]);
+      case PlanKind::kAggregate:
+        return PlaceAggregate(node->As<AggregateNode>());
+      case PlanKind::kSort:
+      case PlanKind::kLimit:
+        return PlaceOrdered(*node);
+      case PlanKind::kWindow:
+        return Colocate(node->inputs[0], Place(node->inputs[0]), node->As<WindowNode>().partition_by);
+      case PlanKind::kUnionAll:
+        return PlaceUnion(*node);
+      case PlanKind::kJoin:
+        return PlaceJoin(node->As<JoinNode>());
+      case PlanKind::kReceive:
+        break;
+    }
+    FIRN_UNREACHABLE();
+  }
+
+  /// Each worker sends only the rows that could be among the first.
+  Placement PlaceOrdered(PlanNode& node) {
+    PlanPtr& input = node.inputs[0];
+    const Placement from = Place(input);
+    if (!from.is_spread) return from;
+    uint64_t rows = 0;
+    if (node.Is<SortNode>() && node.As<SortNode>().limit) {
+      auto local = MakePlan<SortNode>(std::move(input));
+      local->keys = node.As<SortNode>().keys;
+      local->limit = node.As<SortNode>().limit;
+      local->estimated_rows = node.estimated_rows;
+      input = std::move(local);
+    } else if (node.Is<LimitNode>() && node.As<LimitNode>().limit &&
+               !__builtin_add_overflow(*node.As<LimitNode>().limit, node.As<LimitNode>().offset, &rows)) {
+      auto local = MakePlan<LimitNode>(std::move(input));
+      local->limit = rows;
+      local->estimated_rows = node.estimated_rows;
+      input = std::move(local);
+    }
+    return Gather(input, from);
+  }
+
+  Placement PlaceUnion(PlanNode& node) {
+    std::vector<Placement> inputs;
+    inputs.reserve(node.inputs.size());
+    for (PlanPtr& input : node.inputs) inputs.push_back(Place(input));
+    if (std::ranges::none_of(inputs, &Placement::is_spread)) return {};
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      if (!inputs[i].is_spread) Send(node.inputs[i], inputs[i], Distribution::kHash, {MakeInteger(i)});
+    }
+    return {.is_spread = true};
+  }
+
+  /// Puts beneath `aggregate` one that runs on each worker, and makes `aggregate` combine their results.
+  void SplitAggregate(AggregateNode& aggregate) {
+    auto partial = MakePlan<AggregateNode>(std::move(aggregate.inputs[0]));
+    partial->estimated_rows = std::min(aggregate.estimated_rows * workers_, partial->input().estimated_rows);
+    for (auto& [column, value] : aggregate.keys) {
+      partial->keys.push_back({plan_.NewColumn(column.type), value});
+      value = MakeColumn(partial->keys.back().column);
+    }
+    for (auto& [column, call] : aggregate.aggregates) {
+      partial->aggregates.push_back({plan_.NewColumn(column.type), call});
+      call = {*CombiningFunction(call), {MakeColumn(partial->aggregates.back().column)}, call.type};
+    }
+    aggregate.inputs[0] = std::move(partial);
+  }
+
+  Placement PlaceAggregate(AggregateNode& aggregate) {
+    const auto key_values = [&] {
+      std::vector<ExprPtr> values;
+      for (const Assignment& key : aggregate.keys) values.push_back(key.value);
+      return aggregate.grouping_sets.empty() ? values : std::vector<ExprPtr>();
+    };
+    PlanPtr& input = aggregate.inputs[0];
+    Placement from = Place(input);
+    if (from.is_spread && !Locate(from.keys, key_values()) &&
+        std::ranges::all_of(aggregate.aggregates, IsCombinable)) {
+      SplitAggregate(aggregate);
+      from.keys.clear();
+      if (aggregate.estimated_rows >= 0 && aggregate.estimated_rows <= kMaxGatheredGroups)
+        return Gather(input, from);
+    }
+    Placement placed = Colocate(input, from, key_values());
+    if (!placed.is_spread) return placed;
+    std::vector<ExprPtr> columns;
+    for (const Assignment& key : aggregate.keys) columns.push_back(MakeColumn(key.column));
+    return {true, Pick(columns, *Locate(placed.keys, key_values()))};
+  }
+
+  Placement PlaceJoin(JoinNode& join) {
+    Placement left = Place(join.inputs[0]);
+    const Placement right = Place(join.inputs[1]);
+    // A right row that is kept when unmatched must meet all its possible matches on one worker.
+    const bool can_broadcast = optimizer::IsDrivenByLeft(join.type);
+    if (!left.is_spread || (join.keys.empty() && !can_broadcast)) {
+      Gather(join.inputs[0], left);
+      return Gather(join.inputs[1], right);
+    }
+
+    std::vector<ExprPtr> left_keys;
+    std::vector<ExprPtr> right_keys;
+    for (const JoinKey& key : join.keys) {
+      left_keys.push_back(key.left);
+      right_keys.push_back(key.right);
+    }
+    const std::optional<std::vector<size_t>> in_place = Locate(left.keys, left_keys);
+    const double build = kBuildRowCost * join.input(1).estimated_rows;
+    const double shuffle_cost = build + (in_place ? 0 : join.input(0).estimated_rows);
+    if (can_broadcast && (join.keys.empty() || build * workers_ <= shuffle_cost)) {
+      Send(join.inputs[1], right, Distribution::kBroadcast);
+      return left;
+    }
+
+    if (const auto positions = in_place ? in_place : Locate(right.keys, right_keys)) {
+      left_keys = Pick(left_keys, *positions);
+      right_keys = Pick(right_keys, *positions);
+    }
+    const Placement by_left = Shuffle(join.inputs[0], left, left_keys);
+    const Placement by_right = Shuffle(join.inputs[1], right, right_keys);
+    if (join.type == JoinType::kFull) return {.is_spread = true};
+    return can_broadcast ? by_left : by_right;
+  }
+
+  LogicalPlan& plan_;
+  double workers_;
+  std::vector<Fragment> fragments_;
+};
+
+/// Leaves in each exchange only the columns that something above it uses.
+void TrimExchanges(PlanNode& node, std::vector<Fragment>& fragments, std::vector<bool>& used) {
+  optimizer::ForEachUse(node, [&](ColumnId column) { used[column] = true; });
+  for (const PlanPtr& input : node.inputs) TrimExchanges(*input, fragments, used);
+  if (!node.Is<ReceiveNode>()) return;
+  auto& receive = node.As<ReceiveNode>();
+  std::erase_if(receive.columns, [&](const Column& column) { return !used[column.id]; });
+  Fragment& source = fragments[receive.fragment];
+  source.output = receive.columns;
+  for (const ExprPtr& key : source.hash_keys) {
+    ForEachColumn(*key, [&](const Expr& reference) { used[reference.column] = true; });
+  }
+  TrimExchanges(*source.root, fragments, used);
+}
+
+}  // namespace
+
+PhysicalPlan SplitIntoFragments(LogicalPlan plan, size_t workers) {
+  PhysicalPlan physical;
+  if (workers > 1) {
+    Fragmenter fragmenter(plan, workers);
+    for (PlanPtr& subplan : plan.shared) fragmenter.Finish(subplan);
+    fragmenter.Finish(plan.root);
+    physical.fragments = fragmenter.TakeFragments();
+
+    std::vector<bool> used(plan.next_column);
+    for (const Column& column : plan.output) used[column.id] = true;
+    TrimExchanges(*plan.root, physical.fragments, used);
+    for (size_t i = plan.shared.size(); i-- > 0;) TrimExchanges(*plan.shared[i], physical.fragments, used);
+  }
+  physical.fragments.push_back({std::move(plan.root), std::move(plan.output)});
+  physical.shared = std::move(plan.shared);
+  return physical;
+}
+
+}  // namespace firn

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "compiler/optimizer/context.h"
+
+/// The optimizer's passes, one to a file. optimizer.cc gives their order. Each keeps the plan's answers, and
+/// may spare it an error but never adds one, with one exception: see ExtractJoinKeys.
+namespace firn::optimizer {
+
+/// Applies Simplify to every expression.
+void SimplifyExprs(Context& context);
+
+/// Drops the shared subplans that nothing reads, and puts the others in order of dependence. With
+/// `inline_some`, those that are read once, or are cheaper to repeat than to store, replace their readers.
+void ArrangeSharedPlans(Context& context, bool inline_some);
+
+/// Removes the columns that nothing uses, and operators that only add such columns.
+void PruneColumns(Context& context);
+
+/// Replaces `b := a` by `a` itself. Requires: no dependent joins.
+void RemoveAliases(Context& context);
+
+/// Makes ordinary joins of the dependent ones that are not inside another's right input.
+/// Returns whether there were any. May add shared subplans, out of order.
+bool UnnestOutermostJoins(Context& context);
+
+/// Gives each join the cheapest type that means the same: outer to inner, single to left, right to left.
+void SimplifyJoins(Context& context);
+
+/// Moves predicates towards the scans, with those that they imply, and turns filtered mark joins into semi
+/// and anti joins. Leaves the right inputs of dependent joins alone.
+void PushDownPredicates(Context& context);
+
+/// Computes equal aggregates once.
+void MergeAggregates(Context& context);
+
+/// Tells a sort how many rows the limit above it wants.
+void FormTopK(Context& context);
+
+/// Gives each scan its files. With `prune`, only those whose statistics allow a match, and drops the filters
+/// that all of them pass.
+void AssignFiles(Context& context, bool prune);
+
+/// Chooses the order and build sides of joins by cost, and sets every node's estimate.
+void OrderJoins(Context& context);
+
+/// Turns equalities between a join's sides into its keys. One that can fail becomes a key, and so sees every
+/// row of its side, only where the join would otherwise have none.
+void ExtractJoinKeys(Context& context);
+
+/// Connects join keys to the scans of their fragment that they can filter.
+void AddJoinFilters(PhysicalPlan& plan);
+
+/// Fails with an internal error unless every column is defined once, and offered where it is used.
+void Validate(const PhysicalPlan& plan);
+
+}  // namespace firn::optimizer

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <vector>
+
+#include "compiler/optimizer/expr_facts.h"
+#include "plan/join.h"
+#include "plan/plan.h"
+
+/// The changes that several passes make to plans.
+namespace firn::optimizer {
+
+// These two return `input` itself if there is nothing to add.
+PlanPtr WithFilter(PlanPtr input, Predicates predicates);
+PlanPtr WithProject(PlanPtr input, std::vector<Assignment> assignments);
+
+PlanPtr MakeJoin(JoinType type, PlanPtr left, PlanPtr right, Predicates conditions);
+
+/// No rows, with the columns of `node`.
+PlanPtr EmptyLike(const PlanNode& node);
+
+/// Replaces `node` by its first input.
+void Bypass(PlanPtr& node);
+
+/// Exchanges the inputs, and changes the type to mean the same. Requires: no keys; not single or mark.
+void SwapSides(JoinNode& join);
+
+/// Applies `replacements` to what `node` itself reads. Those for a union's sources must be columns.
+void ReplaceUses(PlanNode& node, const ColumnMap& replacements);
+void ReplaceUsesInTree(PlanNode& node, const ColumnMap& replacements);
+
+/// Visits each column that `node` itself reads.
+void ForEachUse(const PlanNode& node, FunctionRef<void(ColumnId)> visit);
+
+/// Gives a new id to every column that is defined in `tree`. Returns the new columns by their old ids.
+ColumnMap GiveFreshColumns(PlanNode& tree, LogicalPlan& plan);
+
+}  // namespace firn::optimizer
