@@ -1,4 +1,3 @@
-#include <optional>
 #include <unordered_map>
 
 #include "compiler/optimizer/passes.h"
@@ -8,28 +7,36 @@
 namespace firn::optimizer {
 namespace {
 
-void AssignMatchingFiles(ScanNode& scan, Context& context) {
+void AssignMatchingFiles(ScanNode& scan, const TableVersion& table, const Settings& settings) {
   std::unordered_map<ColumnId, const ScanColumn*> columns;
   for (const ScanColumn& column : scan.columns) columns[column.column.id] = &column;
-  std::vector<Matches> verdicts(scan.filters.size());
-  std::vector<bool> is_needed(scan.filters.size());
-
-  for (const FileMetadata* file : context.statistics.Files(scan)) {
-    std::unordered_map<ColumnId, std::optional<ColumnRange>> ranges;
-    const auto range_of = [&](ColumnId column) -> const ColumnRange* {
-      const auto [entry, is_new] = ranges.try_emplace(column);
-      if (is_new) entry->second = RangeInFile(*file, *columns.at(column));
-      return entry->second ? &*entry->second : nullptr;
+  const auto test = [&](const ExprPtr& filter, const FileSummary& files) {
+    std::unordered_map<ColumnId, ColumnRange> defaults;
+    const auto range_of = [&](ColumnId id) -> const ColumnRange* {
+      const ScanColumn& column = *columns.at(id);
+      if (column.field >= kOriginFileField) return nullptr;
+      const ColumnRange* range = files.Range(column.field);
+      if (range != nullptr || files.files != 1) return range;
+      const Value& value = column.if_absent;
+      return &defaults.try_emplace(id, value, value, value.is_null() ? files.rows : 0, files.rows)
+                  .first->second;
     };
-    bool may_match = true;
-    for (size_t i = 0; i < scan.filters.size() && may_match; ++i) {
-      verdicts[i] = TestRanges(*scan.filters[i], range_of, context.settings);
-      may_match = verdicts[i] != Matches::kNone;
+    return TestRanges(*filter, range_of, settings);
+  };
+
+  std::vector<bool> is_needed(scan.filters.size());
+  const auto may_match = [&](const FileSummary& files) {
+    for (const ExprPtr& filter : scan.filters) {
+      if (test(filter, files) == Matches::kNone) return false;
     }
-    if (!may_match) continue;
-    scan.files.push_back(file->file);
-    for (size_t i = 0; i < verdicts.size(); ++i) is_needed[i] = is_needed[i] || verdicts[i] != Matches::kAll;
-  }
+    return true;
+  };
+  table.Walk(may_match, [&](const FileRef& file, const FileSummary& summary) {
+    scan.files.push_back(file);
+    for (size_t i = 0; i < is_needed.size(); ++i) {
+      is_needed[i] = is_needed[i] || test(scan.filters[i], summary) != Matches::kAll;
+    }
+  });
 
   std::vector<ExprPtr> needed;
   for (size_t i = 0; i < scan.filters.size(); ++i) {
@@ -44,11 +51,13 @@ void AssignFiles(Context& context, bool prune) {
   context.ForEachNode([&](PlanPtr& node) {
     if (!node->Is<ScanNode>()) return;
     auto& scan = node->As<ScanNode>();
-    const TableFiles& files = context.statistics.Files(scan);
-    scan.files_total = files.size();
-    scan.files.clear();
-    if (prune && !scan.filters.empty()) return AssignMatchingFiles(scan, context);
-    for (const FileMetadata* file : files) scan.files.push_back(file->file);
+    const TableVersion& table = context.statistics.Version(scan);
+    scan.files_total = table.summary().files;
+    if (prune && !scan.filters.empty()) {
+      AssignMatchingFiles(scan, table, context.settings);
+    } else {
+      scan.files = table.Files();
+    }
   });
 }
 

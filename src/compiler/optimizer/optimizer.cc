@@ -54,7 +54,7 @@ void NumberNodes(PlanNode& node, PhysicalPlan& plan, uint32_t& next) {
 }  // namespace
 }  // namespace optimizer
 
-PhysicalPlan Optimize(LogicalPlan plan, std::span<const TableFiles> tables, const Settings& settings,
+PhysicalPlan Optimize(LogicalPlan plan, std::span<const TableVersionPtr> tables, const Settings& settings,
                       const OptimizerOptions& options) {
   optimizer::Context context{plan, optimizer::TableStatistics(tables), settings};
   if (options.optional_rules) {

@@ -2,16 +2,12 @@
 
 #include <cstddef>
 #include <span>
-#include <vector>
 
-#include "data/statistics.h"
+#include "catalog/table_version.h"
 #include "expr/settings.h"
 #include "plan/plan.h"
 
 namespace firn {
-
-/// The micro-partitions of one table version. Whoever makes the list keeps that version alive.
-using TableFiles = std::vector<const FileMetadata*>;
 
 struct OptimizerOptions {
   /// How many workers will run the plan.
@@ -23,7 +19,7 @@ struct OptimizerOptions {
 /// Plans a bound query. `tables` is indexed by ScanNode::table. The last fragment's output matches
 /// `plan.output` in order and types, and every node has an id of its own, counted from 1.
 /// Call it from a base/thread.h Thread: deep plans need the stack.
-PhysicalPlan Optimize(LogicalPlan plan, std::span<const TableFiles> tables, const Settings& settings,
+PhysicalPlan Optimize(LogicalPlan plan, std::span<const TableVersionPtr> tables, const Settings& settings,
                       const OptimizerOptions& options);
 
 }  // namespace firn

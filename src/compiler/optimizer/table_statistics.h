@@ -6,16 +6,13 @@
 #include <span>
 #include <utility>
 
-#include "compiler/optimizer/optimizer.h"
+#include "catalog/table_version.h"
 #include "data/statistics.h"
 #include "plan/sources.h"
 
 namespace firn::optimizer {
 
-/// What `file` holds in `column`, if that is known.
-std::optional<ColumnRange> RangeInFile(const FileMetadata& file, const ScanColumn& column);
-
-/// The statistics of whole tables, merged from their files' when first asked for.
+/// The statistics of the tables that a plan scans.
 class TableStatistics {
  public:
   struct Field {
@@ -25,14 +22,14 @@ class TableStatistics {
     double distinct = 1;
   };
 
-  explicit TableStatistics(std::span<const TableFiles> tables) : tables_(tables) {}
+  explicit TableStatistics(std::span<const TableVersionPtr> tables) : tables_(tables) {}
 
-  const TableFiles& Files(const ScanNode& scan) const;
+  const TableVersion& Version(const ScanNode& scan) const;
   double Rows(const ScanNode& scan) const;
   const Field& Of(const ScanNode& scan, const ScanColumn& column);
 
  private:
-  std::span<const TableFiles> tables_;
+  std::span<const TableVersionPtr> tables_;
   std::map<std::pair<uint32_t, FieldId>, Field> fields_;
 };
 
