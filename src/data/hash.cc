@@ -10,11 +10,6 @@
 namespace firn {
 namespace {
 
-uint64_t HashString(const StringRef& text) {
-  if (text.is_inline()) return HashWord(CombineHashes(HashWord(text.head()), text.tail()));
-  return HashBytes(text.view());
-}
-
 void HashDictionary(const Vector& values, uint64_t* hashes) {
   const Vector& entries = *values.entries();
   const auto* strings = entries.data<StringRef>();

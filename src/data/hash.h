@@ -30,6 +30,10 @@ inline uint64_t CanonicalBits(double value) {
   return __builtin_bit_cast(uint64_t, __builtin_isnan(value) ? __builtin_nan("") : value + 0.0);
 }
 uint64_t HashBytes(std::string_view bytes);
+inline uint64_t HashString(const StringRef& text) {
+  if (text.is_inline()) return HashWord(CombineHashes(HashWord(text.head()), text.tail()));
+  return HashBytes(text.view());
+}
 
 /// Writes a hash for each row. Equal values hash equally at any width and in any encoding, as do all NULLs,
 /// all NaNs and both zeros. `hashes` must be padded like a Buffer.

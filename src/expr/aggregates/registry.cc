@@ -1,0 +1,132 @@
+#include "expr/aggregates/registry.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "base/error_codes.h"
+#include "expr/typing.h"
+
+namespace firn {
+namespace {
+
+constexpr auto kNotBuilt = std::to_array<std::string_view>({"APPROX_COUNT_DISTINCT",
+                                                            "APPROX_PERCENTILE",
+                                                            "APPROX_TOP_K",
+                                                            "ARRAYAGG",
+                                                            "ARRAY_AGG",
+                                                            "ARRAY_UNION_AGG",
+                                                            "ARRAY_UNIQUE_AGG",
+                                                            "BITAND_AGG",
+                                                            "BITOR_AGG",
+                                                            "BITXOR_AGG",
+                                                            "BOOLXOR_AGG",
+                                                            "CORR",
+                                                            "COVAR_POP",
+                                                            "COVAR_SAMP",
+                                                            "HASH_AGG",
+                                                            "HLL",
+                                                            "KURTOSIS",
+                                                            "LISTAGG",
+                                                            "MAX_BY",
+                                                            "MEDIAN",
+                                                            "MIN_BY",
+                                                            "MODE",
+                                                            "OBJECT_AGG",
+                                                            "PERCENTILE_CONT",
+                                                            "PERCENTILE_DISC",
+                                                            "SKEW",
+                                                            "STDDEV",
+                                                            "STDDEV_POP",
+                                                            "STDDEV_SAMP",
+                                                            "VARIANCE",
+                                                            "VARIANCE_POP",
+                                                            "VARIANCE_SAMP",
+                                                            "VAR_POP",
+                                                            "VAR_SAMP"});
+
+const AccumulatorKind& KindOf(const AggregateCall& call) {
+  const auto found = Aggregates().accumulators.find(call.function);
+  FIRN_CHECK(found != Aggregates().accumulators.end());
+  return found->second;
+}
+
+}  // namespace
+
+const AggregateRegistry& Aggregates() {
+  static const AggregateRegistry registry = [] {
+    AggregateRegistry all;
+    AddSums(all);
+    AddExtremes(all);
+    return all;
+  }();
+  return registry;
+}
+
+ExprPtr AggregateBinding::NumericArg(size_t index) const {
+  const Type& type = arg(index)->type;
+  if (type.is_numeric()) return arg(index);
+  if (type.id == TypeId::kNull) return MakeNull(Type::Number());
+  if (type.id == TypeId::kText || type.id == TypeId::kVariant) {
+    return BindCast(arg(index), Type::Float(), CastMode::kImplicit, settings);
+  }
+  throw Error(errors::kInvalidArgumentTypes,
+              fmt::format("Invalid argument types for function '{}': ({})", request.name, type.ToString()));
+}
+
+ExprPtr AggregateBinding::Accumulate(std::string function, std::vector<ExprPtr> args,
+                                     const Type& type) const {
+  return declare(
+      {.function = std::move(function), .args = std::move(args), .type = type, .distinct = request.distinct});
+}
+
+bool IsAggregateFunction(std::string_view name) {
+  return Aggregates().functions.contains(name) || std::ranges::contains(kNotBuilt, name);
+}
+
+ExprPtr BindAggregate(const AggregateRequest& request, FunctionRef<ExprPtr(AggregateCall)> declare,
+                      const Settings& settings) {
+  const auto found = Aggregates().functions.find(request.name);
+  if (found == Aggregates().functions.end()) throw NotImplemented("aggregate function " + request.name);
+  const AggregateFunction& function = found->second;
+  const size_t given = request.args.size();
+  if (given < function.min_args) {
+    throw Error(errors::kTooFewArguments,
+                fmt::format("not enough arguments for function [{}], expected {}, got {}", request.name,
+                            function.min_args, given));
+  }
+  if (given > function.max_args) {
+    throw Error(errors::kTooManyArguments,
+                fmt::format("too many arguments for function [{}] expected {}, got {}", request.name,
+                            function.max_args, given));
+  }
+  if (!request.order_by.empty() && !function.takes_order) {
+    throw Error(errors::kInvalidStatement,
+                fmt::format("Function {} does not support WITHIN GROUP clause.", request.name));
+  }
+  return function.bind({request, declare, settings});
+}
+
+Value ResultOverNoRows(const AggregateCall& call, const Settings& settings) {
+  const std::unique_ptr<Accumulator> accumulator = MakeAccumulator(call, settings);
+  accumulator->Resize(1);
+  return accumulator->Finish(0, 1).ValueAt(0);
+}
+
+std::optional<std::string> CombiningFunction(const AggregateCall& call) {
+  const std::string& combined_by = KindOf(call).combined_by;
+  if (call.distinct || combined_by.empty()) return std::nullopt;
+  return combined_by;
+}
+
+std::unique_ptr<Accumulator> MakeAccumulator(const AggregateCall& call, const Settings& settings) {
+  return KindOf(call).make(call, settings);
+}
+
+void Accumulator::UpdateOne(std::span<const Vector> args, size_t rows, uint32_t group) {
+  Update(args, std::vector<uint32_t>(rows, group));
+}
+
+}  // namespace firn

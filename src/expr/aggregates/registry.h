@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "expr/aggregate.h"
+
+namespace firn {
+
+/// What an aggregate's typing rule works with.
+struct AggregateBinding {
+  const AggregateRequest& request;
+  FunctionRef<ExprPtr(AggregateCall)> declare;
+  const Settings& settings;
+
+  const ExprPtr& arg(size_t index = 0) const { return request.args[index]; }
+  /// The argument as NUMBER or FLOAT.
+  ExprPtr NumericArg(size_t index = 0) const;
+  /// The result of an accumulator over `args`, with the request's DISTINCT.
+  ExprPtr Accumulate(std::string function, std::vector<ExprPtr> args, const Type& type) const;
+};
+
+struct AggregateFunction {
+  ExprPtr (*bind)(const AggregateBinding& binding) = nullptr;
+  size_t min_args = 1;
+  size_t max_args = 1;
+  bool takes_order = false;  ///< WITHIN GROUP
+};
+
+struct AccumulatorKind {
+  std::unique_ptr<Accumulator> (*make)(const AggregateCall& call, const Settings& settings) = nullptr;
+  /// See CombiningFunction. Empty if there is none.
+  std::string combined_by;
+};
+
+/// SQL's aggregate functions, and the accumulators that they are expressed in.
+struct AggregateRegistry {
+  std::map<std::string, AggregateFunction, std::less<>> functions;
+  std::map<std::string, AccumulatorKind, std::less<>> accumulators;
+};
+
+const AggregateRegistry& Aggregates();
+
+// One for each file of this folder.
+void AddSums(AggregateRegistry& registry);
+void AddExtremes(AggregateRegistry& registry);
+
+}  // namespace firn
