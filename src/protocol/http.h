@@ -60,6 +60,8 @@ struct HttpResponse {
   /// If set, the body is the `stream_bytes` that this yields.
   BodyReader stream;
   uint64_t stream_bytes = 0;
+  /// Ends the connection after this response, without waiting for the rest of the request.
+  bool close = false;
 
   static HttpResponse Text(int status, std::string text);
   static HttpResponse Json(std::string json);
@@ -85,6 +87,11 @@ class HttpRouter {
   };
   std::vector<Route> routes_;
 };
+
+/// Yields `bytes`.
+BodyReader ReaderOf(std::string bytes);
+/// All that `reader` yields.
+std::string ReadAll(const BodyReader& reader);
 
 /// Escapes all but letters, digits, "-._~" and the characters in `kept`.
 std::string PercentEncode(std::string_view text, std::string_view kept = "");

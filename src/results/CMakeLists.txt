@@ -1,1 +1,3 @@
-firn_layer(results PER_ROW USES data)
+find_package(Arrow CONFIG REQUIRED)
+
+firn_layer(results PER_ROW USES data LIBRARIES Arrow::arrow_shared)

@@ -1,0 +1,146 @@
+#include "cli/command_line.h"
+
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <cstdlib>
+
+#include "base/ascii.h"
+#include "cli/machine.h"
+#include "cli/serve.h"
+#include "cli/sql_command.h"
+
+namespace firn {
+namespace {
+
+constexpr int kUsageStatus = 2;
+constexpr size_t kMaxThreads = 4096;
+constexpr size_t kLeastMemoryBytes = size_t{1} << 20;
+constexpr const char* kHidden = "";
+
+/// The flags of whatever opens a data folder.
+struct DeploymentFlags {
+  DeploymentOptions options{.data_folder = "firn-data", .threads = DefaultThreads()};
+  std::optional<size_t> memory_bytes;
+  std::string storage;
+  std::string s3_endpoint;
+  std::string metastore;
+
+  void AddTo(CLI::App& command) {
+    const CLI::Range count(size_t{1}, kMaxThreads);
+    command.add_option("--data", options.data_folder, "The data folder, made if it is missing")
+        ->option_text("DIR [./firn-data]");
+    command.add_option("--memory", memory_bytes, "For caches and queries [80% of the machine's or cgroup's]")
+        ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false))
+        ->option_text("SIZE");
+    command.add_option("--threads", options.threads, "For queries [the machine's or cgroup's cores]")
+        ->check(count)
+        ->option_text("N");
+    command.add_option("--storage", storage)->group(kHidden);
+    command.add_option("--s3-endpoint", s3_endpoint)->group(kHidden);
+    command.add_option("--metastore", metastore)->group(kHidden);
+    command.add_option("--workers", options.workers)->check(count)->group(kHidden);
+    command.add_option("--file-rows", options.file_rows)->check(CLI::PositiveNumber)->group(kHidden);
+  }
+
+  DeploymentOptions Finish() {
+    if (!storage.empty()) throw NotImplemented("--storage");
+    if (!s3_endpoint.empty()) throw NotImplemented("--s3-endpoint");
+    if (!metastore.empty()) throw NotImplemented("--metastore");
+    if (options.data_folder.empty()) throw CLI::ValidationError("--data", "must name a folder");
+    options.memory_bytes = memory_bytes.value_or(DefaultMemoryBytes());
+    if (options.memory_bytes < kLeastMemoryBytes) {
+      throw CLI::ValidationError("--memory", "must be at least 1MB; give a unit, as in 4GB");
+    }
+    const char* password = std::getenv("FIRN_ADMIN_PASSWORD");
+    if (password != nullptr && *password != '\0') options.admin_password = password;
+    return options;
+  }
+};
+
+void AddServeFlags(CLI::App& command, HttpServerOptions& http) {
+  command.add_option("--host", http.host, "The address to listen on")->option_text("HOST [127.0.0.1]");
+  command.add_option("--port", http.port, "0 takes any free port")->option_text("PORT [8085]");
+}
+
+void AddSqlFlags(CLI::App& command, SqlOptions& sql, std::string& format) {
+  command.add_option("--url", sql.url, "Connect to a server instead of opening a data folder")
+      ->option_text("URL")
+      ->excludes("--data");
+  command.add_option("--user", sql.user, "With --url")->option_text("NAME [ADMIN]");
+  command.add_option("--password", sql.password, "With --url; asked for if missing")->option_text("TEXT");
+  command.add_option("--database", sql.session.database, "The database to start in")->option_text("NAME");
+  command.add_option("--schema", sql.session.schema, "The schema to start in")->option_text("NAME");
+  command.add_option("--warehouse", sql.session.warehouse, "The warehouse to use")->option_text("NAME");
+  command.add_option("--role", sql.session.role, "The role to take")->option_text("NAME");
+  command.add_option("-c,--command", sql.command, "Run these statements")->option_text("SQL");
+  command.add_option("-f,--file", sql.file, "Run this file's statements; - is standard input")
+      ->option_text("FILE")
+      ->excludes("--command");
+  command.add_option("--format", format, "How to write results")
+      ->check(CLI::IsMember({"table", "csv", "json"}))
+      ->option_text("table|csv|json");
+}
+
+/// Gives each flag that the command line left out the value of its variable. CLI11's own way ignores a bad
+/// value, and lets a variable conflict with a flag.
+void ReadVariables(CLI::App& command) {
+  const auto is_set = [](const CLI::Option* option) { return option->count() > 0; };
+  std::vector<CLI::Option*> open = command.get_options();
+  std::erase_if(open, [&](const CLI::Option* option) {
+    return option == command.get_help_ptr() || is_set(option) ||
+           std::ranges::any_of(option->get_excludes(), is_set);
+  });
+  for (CLI::Option* option : open) {
+    std::string name = "FIRN_" + AsciiUpper(option->get_lnames().front());
+    std::ranges::replace(name, '-', '_');
+    const char* value = std::getenv(name.c_str());
+    if (value == nullptr || *value == '\0') continue;
+    try {
+      option->add_result(std::string(value))->run_callback();
+    } catch (const CLI::ParseError& error) {
+      throw CLI::ValidationError(name, error.what());
+    }
+  }
+}
+
+}  // namespace
+
+int RunCommandLine(int argc, char** argv) {
+  CLI::App app("Firn: a SQL data warehouse that Snowflake's drivers connect to.", "firn");
+  app.set_version_flag("--version", "firn " FIRN_VERSION);
+  app.footer("Each flag is also a variable: --data is FIRN_DATA.");
+  app.require_subcommand(1);
+
+  DeploymentFlags deployment;
+  HttpServerOptions http{.port = 8085};
+  CLI::App& serve = *app.add_subcommand("serve", "Run the server");
+  deployment.AddTo(serve);
+  AddServeFlags(serve, http);
+
+  SqlOptions sql;
+  std::string format;
+  CLI::App& shell = *app.add_subcommand("sql", "Run statements, or a shell if given none");
+  deployment.AddTo(shell);
+  AddSqlFlags(shell, sql, format);
+
+  const CLI::App& worker = *app.add_subcommand("worker")->allow_extras()->group(kHidden);
+
+  try {
+    app.parse(argc, argv);
+    if (worker.parsed()) throw NotImplemented("firn worker");
+    ReadVariables(serve.parsed() ? serve : shell);
+    if (serve.parsed()) return Serve(deployment.Finish(), http);
+    if (format == "csv") sql.format = OutputFormat::kCsv;
+    if (format == "json") sql.format = OutputFormat::kJson;
+    return RunSql(deployment.Finish(), sql);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? EXIT_SUCCESS : kUsageStatus;
+  } catch (...) {
+    fmt::print(stderr, "firn: {}\n", CurrentError().what());
+    return EXIT_FAILURE;
+  }
+}
+
+}  // namespace firn

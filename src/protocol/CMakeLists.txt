@@ -1,0 +1,5 @@
+find_package(nlohmann_json CONFIG REQUIRED)
+find_package(ZLIB REQUIRED)
+find_library(SODIUM_LIBRARY sodium REQUIRED)
+
+firn_layer(protocol USES services LIBRARIES nlohmann_json::nlohmann_json ZLIB::ZLIB ${SODIUM_LIBRARY})

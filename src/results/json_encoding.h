@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "results/chunks.h"
+#include "results/result_set.h"
+
+namespace firn {
+
+/// Appends rows in the drivers' JSON format, joined by commas and without outer brackets: `["1"],[null]`.
+/// Every cell is a string or null.
+void AppendJsonRows(const ResultSet& result, RowRange range, std::string& out);
+
+/// Appends `text` as it stands between the quotes of a JSON string.
+void AppendJsonEscaped(std::string_view text, std::string& out);
+
+}  // namespace firn
