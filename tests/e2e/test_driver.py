@@ -1,0 +1,215 @@
+"""The protocol as Snowflake's Python driver uses it. The last test reruns this file with driver 4."""
+
+import math
+import os
+import subprocess
+import sys
+import time
+from datetime import UTC, date, datetime, timedelta, timezone
+from datetime import time as time_of_day
+from decimal import Decimal
+
+import pytest
+import snowflake.connector
+from snowflake.connector.errors import DatabaseError, ProgrammingError
+
+from tools.environments import ENVIRONMENT_OF_DRIVER, python_of
+
+ENDLESS = "select max(random()) from table(generator(rowcount => 1000000000000))"
+INDIA = timezone(timedelta(hours=5, minutes=30))
+
+VALUES = [
+    ("number(38, 0)", "-7", -7),
+    ("number(38, 0)", "9" * 38, int("9" * 38)),
+    ("number(10, 2)", "-0.05", Decimal("-0.05")),
+    ("number(38, 10)", "1234567890123456789.0123456789", Decimal("1234567890123456789.0123456789")),
+    ("float", "0.30000000000000004", 0.30000000000000004),
+    ("float", "-inf", -math.inf),
+    ("varchar", 'a "quoted"\n雪 ❄ line', 'a "quoted"\n雪 ❄ line'),
+    ("varchar(3)", "", ""),
+    ("binary", "00FF10", b"\x00\xff\x10"),
+    ("boolean", "true", True),
+    ("boolean", "false", False),
+    ("date", "1969-12-31", date(1969, 12, 31)),
+    ("date", "9999-12-31", date(9999, 12, 31)),
+    ("timestamp_ntz", "9999-12-31 23:59:59", datetime(9999, 12, 31, 23, 59, 59)),
+    ("timestamp_ntz(3)", "1969-12-31 23:59:58.75", datetime(1969, 12, 31, 23, 59, 58, 750000)),
+    ("timestamp_ntz(9)", "1969-12-31 23:59:58.75", datetime(1969, 12, 31, 23, 59, 58, 750000)),
+]
+
+
+@pytest.fixture(params=["arrow", "json"])
+def cursor(request, connection):
+    opened = connection.cursor()
+    opened.execute(f"alter session set python_connector_query_result_format = '{request.param}'")
+    return opened
+
+
+@pytest.fixture
+def qmark(server, connection):
+    """A cursor that sends its binds to the server."""
+    with server.connect(paramstyle="qmark", database=connection.database, schema="public") as opened:
+        yield opened.cursor()
+
+
+def wait_for_end(connection, query_id):
+    while connection.is_still_running(status := connection.get_query_status(query_id)):
+        time.sleep(0.01)
+    return status.name
+
+
+def test_every_type(cursor):
+    casts = ", ".join(f"'{text}'::{type_name}" for type_name, text, _ in VALUES)
+    nulls = ", ".join(f"null::{type_name}" for type_name, _, _ in VALUES)
+    rows = cursor.execute(f"select 1, {casts} union all select 2, {nulls} order by 1").fetchall()
+    assert rows == [(1, *(value for _, _, value in VALUES)), (2, *(None for _ in VALUES))]
+    null, nan = cursor.execute("select null, 'nan'::float").fetchone()
+    assert null is None
+    assert math.isnan(nan)
+
+
+def test_times_at_every_scale(cursor):
+    for scale in range(10):
+        fraction = "123456000"[:scale].ljust(9, "0")
+        micros = int(fraction[:6])
+        clock = f"12:34:56.{fraction}"
+        row = cursor.execute(
+            f"select '{clock}'::time({scale}), '2024-02-29 {clock}'::timestamp_ntz({scale}),"
+            f" '2024-02-29 {clock} +05:30'::timestamp_ltz({scale}),"
+            f" '2024-02-29 {clock} +05:30'::timestamp_tz({scale})"
+        ).fetchone()
+        wall = datetime(2024, 2, 29, 12, 34, 56, micros)
+        assert row == (wall.time(), wall, wall.replace(tzinfo=INDIA), wall.replace(tzinfo=INDIA)), scale
+        assert [row[2].utcoffset(), row[3].utcoffset()] == [timedelta(hours=-8), INDIA.utcoffset(None)]
+
+
+def test_the_driver_follows_the_session_time_zone(cursor):
+    def offset():
+        return cursor.execute("select '2024-01-01'::timestamp_ltz").fetchone()[0].utcoffset()
+
+    cursor.execute("alter session set timezone = 'Asia/Tokyo'")
+    assert [offset(), offset()] == [timedelta(hours=9)] * 2
+    cursor.execute("alter session unset timezone")
+    assert offset() == timedelta(hours=-8)
+
+
+def test_description_and_empty_result(cursor):
+    cursor.execute("create table t (n number(10, 2) not null, s varchar(5))")
+    assert cursor.execute("select * from t").fetchall() == []
+    for columns in (cursor.description, cursor.describe("select * from t")):
+        described = [(c.name, c.type_code, c.precision, c.scale, c.is_nullable) for c in columns]
+        assert described == [("N", 0, 10, 2, False), ("S", 2, None, None, True)]
+        assert columns[1].internal_size == 5
+
+
+def test_describe_runs_nothing(qmark):
+    qmark.execute("create table t (n int)")
+    qmark.describe("insert into t values (1)")
+    assert qmark.execute("select count(*) from t").fetchone() == (0,)
+
+
+def test_large_result_arrives_whole_and_in_order(cursor):
+    count = 120_000
+    cursor.execute(
+        f"select n, iff(n % 7 = 0, null, 'row ' || n), iff(n = {count - 1}, {10**30}, n) from"
+        f" (select seq8() n from table(generator(rowcount => {count}))) order by n"
+    )
+    assert cursor.rowcount == count
+    expected = [(n, f"row {n}" if n % 7 else None, 10**30 if n == count - 1 else n) for n in range(count)]
+    assert cursor.fetchall() == expected
+
+
+def test_binds_of_every_type(qmark):
+    moment = datetime(1969, 7, 20, 20, 17, 40, 123456)
+    values = [
+        -(10**30),
+        Decimal("1.20"),
+        2.5,
+        "it's 雪",
+        True,
+        b"\x00\x01",
+        moment.date(),
+        moment.time(),
+        moment,
+        None,
+    ]
+    assert list(qmark.execute(f"select {', '.join('?' * len(values))}", values).fetchone()) == values
+    zoned = moment.replace(tzinfo=INDIA)
+    row = qmark.execute(
+        "select ?, ?", [("TIMESTAMP_TZ", zoned), ("TIMESTAMP_LTZ", zoned.astimezone(UTC))]
+    ).fetchone()
+    assert row == (zoned, zoned)
+    assert row[0].utcoffset() == zoned.utcoffset()
+
+
+def test_array_binds(qmark):
+    qmark.execute("create table t (n int, s varchar, t time)")
+    rows = [(n if n else None, f"row {n}", time_of_day(n)) for n in range(20)]
+    qmark.executemany("insert into t values (?, ?, ?)", rows)
+    assert qmark.rowcount == 20
+    assert qmark.execute("select * from t order by t").fetchall() == rows
+
+
+def test_errors_carry_number_state_and_query_id(connection):
+    with pytest.raises(ProgrammingError, match="line 2 at position 2") as caught:
+        connection.cursor().execute("select\n  nothing")
+    assert (caught.value.errno, caught.value.sqlstate) == (904, "42000")
+    assert wait_for_end(connection, caught.value.sfqid) == "FAILED_WITH_ERROR"
+
+
+@pytest.mark.parametrize("wrong", [{"password": "wrong"}, {"user": "nobody"}])
+def test_bad_login(server, wrong):
+    with pytest.raises(DatabaseError, match="Incorrect username or password"):
+        server.connect(**wrong)
+
+
+def test_several_statements(connection):
+    cursor = connection.cursor()
+    cursor.execute(
+        "create table t (n int); insert into t values (1), (2); select sum(n) from t", num_statements=3
+    )
+    assert cursor.nextset().fetchall() == [(2,)]
+    assert cursor.nextset().fetchall() == [(3,)]
+    assert cursor.nextset() is None
+    with pytest.raises(ProgrammingError, match="statement count"):
+        cursor.execute("select 1; select 2")
+
+
+def test_timeout_cancels(connection, sql):
+    with pytest.raises(ProgrammingError) as caught:
+        connection.cursor().execute(ENDLESS, timeout=1)
+    assert caught.value.errno == 604
+    assert sql("select 1") == [(1,)]
+
+
+def test_async_query_is_watched_and_aborted(connection):
+    cursor = connection.cursor()
+    cursor.execute_async(ENDLESS)
+    assert connection.get_query_status(cursor.sfqid).name == "RUNNING"
+    assert cursor.abort_query(cursor.sfqid)
+    assert wait_for_end(connection, cursor.sfqid) == "FAILED_WITH_ERROR"
+
+    cursor.execute_async("select 42")
+    assert wait_for_end(connection, cursor.sfqid) == "SUCCESS"
+    assert cursor.query_result(cursor.sfqid).fetchall() == [(42,)]
+
+
+def test_driver_4_passes_these_too(request):
+    if "RERUN_WITH_DRIVER_4" in os.environ:
+        assert snowflake.connector.__version__.startswith("4.")
+        return
+    find_packages = [
+        python_of(ENVIRONMENT_OF_DRIVER[4]),
+        "-c",
+        "import site; print(site.getsitepackages()[0])",
+    ]
+    packages = subprocess.check_output(find_packages, text=True).strip()
+    path = os.pathsep.join([packages, str(request.config.rootpath)])
+    rerun = subprocess.run(
+        [sys.executable, "-m", "pytest", "-q", __file__],
+        env=os.environ | {"PYTHONPATH": path, "RERUN_WITH_DRIVER_4": "1"},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert rerun.returncode == 0, rerun.stdout + rerun.stderr
