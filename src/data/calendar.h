@@ -69,9 +69,17 @@ constexpr int32_t ToDays(CivilDate date) {
 constexpr int32_t IsoWeekday(int32_t days) { return FloorRemainder(days + 3, 7) + 1; }
 
 /// "January" for 1.
-std::string_view MonthName(int32_t month);
+constexpr std::string_view MonthName(int32_t month) {
+  constexpr const char* kNames[] = {"January", "February", "March",     "April",   "May",      "June",
+                                    "July",    "August",   "September", "October", "November", "December"};
+  return kNames[month - 1];
+}
 /// "Monday" for 1.
-std::string_view WeekdayName(int32_t iso_weekday);
+constexpr std::string_view WeekdayName(int32_t iso_weekday) {
+  constexpr const char* kNames[] = {"Monday", "Tuesday",  "Wednesday", "Thursday",
+                                    "Friday", "Saturday", "Sunday"};
+  return kNames[iso_weekday - 1];
+}
 
 /// A timestamp taken apart.
 struct DayAndTime {
@@ -91,7 +99,11 @@ constexpr DayAndTime SplitTimestamp(Int128 nanos) {
 constexpr Int128 JoinTimestamp(int64_t days, int64_t nanos) { return (Int128{days} * kNanosPerDay) + nanos; }
 
 /// Drops the digits of a TIME's or timestamp's fraction past `scale`.
-Int128 TruncateNanos(Int128 nanos, int scale);
+constexpr Int128 TruncateNanos(Int128 nanos, int scale) {
+  constexpr int64_t kUnits[] = {1'000'000'000, 100'000'000, 10'000'000, 1'000'000, 100'000,
+                                10'000,        1000,        100,        10};
+  return scale >= 9 ? nanos : nanos - (SplitTimestamp(nanos).nanos % kUnits[scale]);
+}
 
 // A TIMESTAMP_TZ's machine value.
 constexpr Int128 PackTimestampTz(Int128 utc_nanos, int32_t offset_minutes) {

@@ -9,7 +9,7 @@ namespace firn {
 
 /// Also reads `NaN`, `inf` and `infinity`, in any case.
 std::optional<double> ParseDouble(std::string_view text);
-/// As a cast to text writes it: ten significant digits at most, `NaN`, `inf` and `-inf`.
+/// As a cast to text writes it: ten to fifteen significant digits by its size, `NaN`, `inf` and `-inf`.
 std::string FormatDouble(double value);
 /// The shortest text that reads back as the same value.
 std::string FormatDoubleExactly(double value);

@@ -33,7 +33,7 @@ class TimeFormat {
   enum class Element : uint8_t;
   struct Step {
     Element element;
-    char detail;  ///< A literal's character, or FF's digits (negative if it has none).
+    int8_t detail;  ///< A literal's character, or FF's digits (negative if it has none).
   };
 
  private:

@@ -1,0 +1,172 @@
+// Random and sequential values.
+
+#include <atomic>
+#include <cmath>
+#include <map>
+#include <mutex>
+#include <numbers>
+
+#include "base/error_codes.h"
+#include "base/uuid.h"
+#include "data/decimal.h"
+#include "data/hash.h"
+#include "expr/function_registry.h"
+#include "expr/functions/families.h"
+#include "expr/typing.h"
+
+namespace firn {
+namespace {
+
+/// The `index`th of the well-mixed words that `seed` stands for.
+uint64_t RandomWord(Int128 seed, uint64_t index) {
+  return HashWord(HashWord(static_cast<uint64_t>(seed)) + ((index + 1) * 0x9E37'79B9'7F4A'7C15));
+}
+
+/// From 0 up to, but not including, 1.
+double RandomFraction(Int128 seed, uint64_t index) {
+  return static_cast<double>(RandomWord(seed, index) >> 11) * 0x1p-53;
+}
+
+/// Numbers the rows that one call sees, on all of a worker's threads together. The call is known by its last
+/// argument, a constant that was made for it alone and that lasts as long as its plan.
+class RowCounter {
+ public:
+  explicit RowCounter(const Expr& call) {
+    static std::mutex mutex;
+    static std::map<std::weak_ptr<const Expr>, std::shared_ptr<std::atomic<uint64_t>>, std::owner_less<>>
+        counters;
+    const std::scoped_lock lock(mutex);
+    std::erase_if(counters, [](const auto& entry) { return entry.first.expired(); });
+    auto& counter = counters[call.args.back()];
+    if (!counter) counter = std::make_shared<std::atomic<uint64_t>>();
+    next_ = counter;
+  }
+
+  /// The number of the first of `rows` more.
+  uint64_t Take(size_t rows) { return next_->fetch_add(rows); }
+
+ private:
+  std::shared_ptr<std::atomic<uint64_t>> next_;
+};
+
+/// (seed)
+class SeededRandom final : public Kernel {
+ public:
+  SeededRandom(const Expr& call, const Settings& /*settings*/) : counter_(call) {}
+
+  Vector Run(std::span<const Vector> args, size_t rows) override {
+    const Int128 seed = args[0].IntegerAt(0);
+    uint64_t index = counter_.Take(rows);
+    Buffer<int64_t> values(rows);
+    for (int64_t& value : values) value = static_cast<int64_t>(RandomWord(seed, index++));
+    return Vector::Integers(std::move(values));
+  }
+
+ private:
+  RowCounter counter_;
+};
+
+struct Random {
+  int64_t operator()() { return static_cast<int64_t>(RandomWord(seed, index++)); }
+
+  uint64_t seed = Uuid::Random().low;
+  uint64_t index = 0;
+};
+
+/// (bits, whether it wraps to the lowest value rather than to 0)
+class Sequence final : public Kernel {
+ public:
+  Sequence(const Expr& call, const Settings& /*settings*/) : counter_(call) {}
+
+  Vector Run(std::span<const Vector> args, size_t rows) override {
+    const int spare = 64 - static_cast<int>(args[0].IntegerAt(0));
+    const bool is_signed = args[1].IntegerAt(0) != 0;
+    uint64_t next = counter_.Take(rows);
+    Buffer<int64_t> values(rows);
+    for (int64_t& value : values) {
+      const uint64_t shifted = next++ << spare;
+      value = static_cast<int64_t>(is_signed ? shifted : shifted & INT64_MAX) >> spare;
+    }
+    return Vector::Integers(std::move(values));
+  }
+
+ private:
+  RowCounter counter_;
+};
+
+void CheckRange(bool is_ordered) {
+  if (!is_ordered)
+    throw Error(errors::kInvalidArgument, "The minimum of UNIFORM must not exceed its maximum");
+}
+
+Int128 UniformNumber(Int128 low, Int128 high, Int128 seed) {
+  CheckRange(low <= high);
+  const UInt128 bits = (UInt128{RandomWord(seed, 0)} << 64) | RandomWord(seed, 1);
+  return static_cast<Int128>(low + (bits % (static_cast<UInt128>(high) - low + 1)));
+}
+
+double UniformFloat(double low, double high, Int128 seed) {
+  CheckRange(low <= high);
+  return low + ((high - low) * RandomFraction(seed, 0));
+}
+
+double Normal(double mean, double deviation, Int128 seed) {
+  const double radius = std::sqrt(-2 * std::log(1 - RandomFraction(seed, 0)));
+  return mean + (deviation * radius * std::cos(2 * std::numbers::pi * RandomFraction(seed, 1)));
+}
+
+void RandomString(int64_t length, Int128 seed, std::string& out) {
+  constexpr std::string_view kSymbols = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+  CheckTextLength(length);
+  for (int64_t i = 0; i < length; ++i) out += kSymbols[RandomWord(seed, i) % kSymbols.size()];
+}
+
+void RandomUuid(std::string& out) { out = Uuid::Random().ToString(); }
+
+ExprPtr BindRandom(const FunctionCall& call) {
+  if (call.size() == 0) return Invoke("random", {}, Type::Number(19));
+  const ExprPtr seed = Folded(call.Integer(0), call.settings());
+  if (!seed->is_constant())
+    throw Error(errors::kArgumentNotConstant, "argument 1 to function RANDOM needs to be constant");
+  return Invoke("seeded_random", {MakeConstant(seed->value, seed->type)}, Type::Number(19));
+}
+
+ExprPtr BindSequence(const FunctionCall& call) {
+  const int bytes = call.name().back() - '0';
+  const int is_signed = call.size() > 0 ? call.ConstantInteger(0, 0, 1) : 0;
+  const Type type = Type::Number(CountDigits(Int128{1} << ((8 * bytes) - 1)));
+  return Invoke("sequence", {MakeInteger(8 * bytes), MakeInteger(is_signed)}, type);
+}
+
+ExprPtr BindUniform(const FunctionCall& call) {
+  const ExprPtr limits[] = {call.Numeric(0), call.Numeric(1)};
+  const Type type = CommonType(limits, call.settings());
+  return Invoke(type.id == TypeId::kFloat ? "uniform_float" : "uniform",
+                {call.As(0, type), call.As(1, type), call.Integer(2)}, type);
+}
+
+ExprPtr BindUuid(const FunctionCall& call) {
+  if (call.size() == 1) throw call.Mismatch();
+  if (call.size() == 0) return Invoke("random_uuid", {}, Type::Text(36));
+  return Invoke("named_uuid", {call.Text(0), call.Text(1)}, Type::Text(36));
+}
+
+}  // namespace
+
+void AddGeneration(FunctionRegistry& registry) {
+  using enum Behavior;
+  registry.Implement<Random>("random", kVolatile);
+  registry.ImplementKernel<SeededRandom>("seeded_random", kVolatile, KernelInput::kValues);
+  registry.AddRule("RANDOM", {0, 1}, BindRandom);
+  registry.ImplementKernel<Sequence>("sequence", kVolatile, KernelInput::kValues);
+  registry.AddRule("SEQ1 SEQ2 SEQ4 SEQ8", {0, 1}, BindSequence);
+  registry.Implement<UniformNumber>("uniform", kFallible);
+  registry.Implement<UniformFloat>("uniform_float", kFallible);
+  registry.AddRule("UNIFORM", {3, 3}, BindUniform);
+  registry.AddScalar<Normal>("NORMAL", kTotal);
+  registry.AddScalar<RandomString>("RANDSTR", kFallible);
+  registry.Implement<RandomUuid>("random_uuid", kVolatile);
+  registry.AddRule("UUID_STRING", {0, 2}, BindUuid);
+}
+
+}  // namespace firn

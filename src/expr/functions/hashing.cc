@@ -1,0 +1,166 @@
+#include <fmt/format.h>
+#include <openssl/evp.h>
+
+#include <bit>
+#include <cmath>
+
+#include "base/error_codes.h"
+#include "base/uuid.h"
+#include "data/binary_encoding.h"
+#include "data/hash.h"
+#include "expr/function_registry.h"
+#include "expr/functions/families.h"
+#include "expr/typing.h"
+
+namespace firn {
+namespace {
+
+class Digester {
+ public:
+  /// Valid until the next call.
+  std::string_view Digest(const EVP_MD* algorithm, std::string_view bytes) {
+    // Naming the algorithm again would look it up again.
+    const bool is_same = std::exchange(algorithm_, algorithm) == algorithm;
+    unsigned int size = 0;
+    const bool done = context_ &&
+                      EVP_DigestInit_ex2(context_.get(), is_same ? nullptr : algorithm, nullptr) == 1 &&
+                      EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size()) == 1 &&
+                      EVP_DigestFinal_ex(context_.get(), digest_, &size) == 1;
+    FIRN_CHECK(done);
+    return {reinterpret_cast<const char*>(digest_), size};
+  }
+
+  void Write(const EVP_MD* algorithm, std::string_view bytes, bool as_hex, std::string& out) {
+    if (as_hex) {
+      EncodeHex(Digest(algorithm, bytes), out, /*upper_case=*/false);
+    } else {
+      out = Digest(algorithm, bytes);
+    }
+  }
+
+ private:
+  std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> context_{EVP_MD_CTX_new(), EVP_MD_CTX_free};
+  const EVP_MD* algorithm_ = nullptr;
+  unsigned char digest_[EVP_MAX_MD_SIZE] = {};
+};
+
+uint64_t BigEndianWord(std::string_view bytes) {
+  uint64_t word = 0;
+  for (const unsigned char byte : bytes.substr(0, 8)) word = (word << 8) | byte;
+  return word;
+}
+
+template <const EVP_MD* (*kAlgorithm)(), bool kHex>
+struct FixedDigest : Digester {
+  void operator()(Octets bytes, std::string& out) { Write(kAlgorithm(), bytes, kHex, out); }
+};
+
+template <bool kHex>
+struct Sha2 : Digester {
+  void operator()(Octets bytes, int64_t bits, std::string& out) { Write(Algorithm(bits), bytes, kHex, out); }
+
+  static const EVP_MD* Algorithm(int64_t bits) {
+    switch (bits) {
+      case 224:
+        return EVP_sha224();
+      case 256:
+        return EVP_sha256();
+      case 384:
+        return EVP_sha384();
+      case 512:
+        return EVP_sha512();
+      default:
+        throw Error(errors::kInvalidArgument,
+                    fmt::format("The digest size must be 224, 256, 384 or 512, not {}", bits));
+    }
+  }
+};
+
+template <size_t kOffset>
+struct Md5Half : Digester {
+  Int128 operator()(Octets bytes) { return BigEndianWord(Digest(EVP_md5(), bytes).substr(kOffset)); }
+};
+
+/// A version 5 UUID.
+struct NamedUuid : Digester {
+  void operator()(std::string_view name_space, std::string_view name, std::string& out) {
+    const std::optional<Uuid> parent = Uuid::Parse(name_space);
+    if (!parent) throw Error(errors::kInvalidArgument, fmt::format("Invalid UUID '{}'", name_space));
+    DecodeHex(fmt::format("{:016x}{:016x}", parent->high, parent->low), out);
+    const std::string_view digest = Digest(EVP_sha1(), out.append(name));
+    out = Uuid{(BigEndianWord(digest) & ~uint64_t{0xF000}) | 0x5000,
+               (BigEndianWord(digest.substr(8)) << 2 >> 2) | (uint64_t{1} << 63)}
+              .ToString();
+  }
+};
+
+/// Numbers that are equal hash alike, whatever their scales.
+uint64_t HashNumber(Int128 value, int scale) {
+  for (; scale > 0 && value % 10 == 0; --scale) value /= 10;
+  return CombineHashes(HashWord(static_cast<uint64_t>(value >> 64) + (uint64_t(scale) << 56) + 1),
+                       HashWord(static_cast<uint64_t>(value)));
+}
+
+uint64_t HashFloat(double value) {
+  if (std::abs(value) < 1e38 && value == std::trunc(value)) return HashNumber(static_cast<Int128>(value), 0);
+  return HashWord(std::isnan(value) ? UINT64_MAX : std::bit_cast<uint64_t>(value));
+}
+
+class Hash final : public Kernel {
+ public:
+  Hash(const Expr& call, const Settings& /*settings*/) {
+    for (const ExprPtr& arg : call.args)
+      scales_.push_back(arg->type.id == TypeId::kNumber ? arg->type.scale : 0);
+  }
+
+  Vector Run(std::span<const Vector> args, size_t rows) override {
+    auto hashes = Buffer<int64_t>::Zeroed(rows);
+    for (size_t i = 0; i < args.size(); ++i) {
+      for (size_t row = 0; row < rows; ++row) {
+        hashes[row] =
+            static_cast<int64_t>(HashWord(CombineHashes(hashes[row], HashRow(args[i], row, scales_[i]))));
+      }
+    }
+    return Vector::Integers(std::move(hashes));
+  }
+
+ private:
+  static uint64_t HashRow(const Vector& values, size_t row, int scale) {
+    constexpr uint64_t kHashOfNull = 0x4E55'4C4C;
+    if (values.IsNull(row)) return kHashOfNull;
+    if (values.physical() == Physical::kString) return HashBytes(values.StringAt(row).view());
+    return values.physical() == Physical::kDouble ? HashFloat(values.DoubleAt(row))
+                                                  : HashNumber(values.IntegerAt(row), scale);
+  }
+
+  std::vector<int> scales_;
+};
+
+ExprPtr BindHash(const FunctionCall& call) {
+  std::vector<ExprPtr> keys = call.args();
+  for (ExprPtr& key : keys) key = ComparisonKey(key);
+  return Invoke("hash", std::move(keys), Type::Number(19));
+}
+
+}  // namespace
+
+void AddHashing(FunctionRegistry& registry) {
+  using enum Behavior;
+  registry.ImplementKernel<Hash>("hash", kTotal, KernelInput::kOwnNulls);
+  registry.AddRule("HASH", {1}, BindHash);
+  registry.AddScalar<FixedDigest<EVP_md5, true>>("MD5 MD5_HEX", kTotal).Returns(Type::Text(32));
+  registry.AddScalar<FixedDigest<EVP_md5, false>>("MD5_BINARY", kTotal).Returns(Type::Binary(16));
+  registry.AddScalar<Md5Half<0>>("MD5_NUMBER_UPPER64", kTotal);
+  registry.AddScalar<Md5Half<8>>("MD5_NUMBER_LOWER64", kTotal);
+  registry.AddScalar<FixedDigest<EVP_sha1, true>>("SHA1 SHA1_HEX", kTotal).Returns(Type::Text(40));
+  registry.AddScalar<FixedDigest<EVP_sha1, false>>("SHA1_BINARY", kTotal).Returns(Type::Binary(20));
+  registry.AddScalar<Sha2<true>>("SHA2 SHA2_HEX", kFallible)
+      .Defaults({Value::Integer(256)})
+      .Returns(Type::Text(128));
+  registry.AddScalar<Sha2<false>>("SHA2_BINARY", kFallible)
+      .Defaults({Value::Integer(256)})
+      .Returns(Type::Binary(64));
+  registry.Implement<NamedUuid>("named_uuid", kFallible);
+}
+
+}  // namespace firn
