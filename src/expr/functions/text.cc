@@ -153,6 +153,8 @@ class Concat final : public Kernel {
 };
 
 ExprPtr BindConcat(const FunctionCall& call) {
+  // A chain of || becomes one call, up to a size: parts that are shared would otherwise multiply.
+  constexpr size_t kMaxMergedParts = 32;
   const bool is_separated = call.name() == "CONCAT_WS";
   const bool is_binary =
       std::ranges::any_of(call.args(), [](const ExprPtr& arg) { return arg->type.id == TypeId::kBinary; });
@@ -162,7 +164,8 @@ ExprPtr BindConcat(const FunctionCall& call) {
   for (size_t i = 0; i < call.size(); ++i) {
     const ExprPtr part = call.type(i).id == type.id ? call.arg(i) : call.As(i, type);
     length += uint64_t{part->type.length} * (is_separated && i == 0 ? call.size() - 2 : 1);
-    if (!is_separated && part->function != nullptr && part->function->name == "concat") {
+    if (!is_separated && part->function != nullptr && part->function->name == "concat" &&
+        part->args.size() < kMaxMergedParts) {
       parts.insert(parts.end(), part->args.begin(), part->args.end());
     } else {
       parts.push_back(part);
