@@ -1,0 +1,57 @@
+#include "services/compilation.h"
+
+#include <utility>
+
+#include "base/error_codes.h"
+#include "compiler/optimizer/optimizer.h"
+#include "plan/table_write.h"
+
+namespace firn {
+namespace {
+
+void RequireWarehouse(StatementContext& context) {
+  ObjectPtr warehouse =
+      context.snapshot().Find(kAccountObject, ObjectKind::kWarehouse, context.state().warehouse);
+  if (warehouse == nullptr) {
+    throw Error(errors::kNoWarehouse,
+                "No active warehouse selected in the current session.  Select an active warehouse with the "
+                "'use warehouse' command.");
+  }
+  context.Require(std::move(warehouse), "USAGE");
+}
+
+}  // namespace
+
+void RequireUses(StatementContext& context, const std::vector<ObjectUse>& uses) {
+  for (const ObjectUse& use : uses) {
+    ObjectPtr view_owner = use.view == nullptr ? nullptr : context.snapshot().Find(use.view->owner);
+    FIRN_CHECK((use.view == nullptr) == (view_owner == nullptr));
+    context.Require(use.object, use.privilege, std::move(view_owner));
+  }
+}
+
+std::shared_ptr<const PhysicalPlan> Compile(StatementContext& context, BoundQuery query) {
+  RequireUses(context, query.uses);
+  const bool writes = query.plan.root->Is<TableWriteNode>();
+  if (writes) query.plan.root->As<TableWriteNode>().file_rows = context.account().file_rows();
+  if (writes || !query.tables.empty()) RequireWarehouse(context);
+
+  std::vector<TableVersionPtr> versions;
+  versions.reserve(query.tables.size());
+  for (const ScannedTable& table : query.tables) versions.push_back(table.version);
+  return std::make_shared<const PhysicalPlan>(Optimize(std::move(query.plan), versions, context.settings(),
+                                                       {.workers = context.account().warehouse().workers()}));
+}
+
+uint64_t AddWrittenFiles(StatementContext& context, ObjectId table, std::vector<WrittenFile> written) {
+  uint64_t rows = 0;
+  std::vector<FileMetadata> files;
+  for (WrittenFile& file : written) {
+    rows += file.metadata.file.rows;
+    files.push_back(std::move(file.metadata));
+  }
+  if (!files.empty()) context.transaction().ChangeFiles(table, std::move(files));
+  return rows;
+}
+
+}  // namespace firn

@@ -1,0 +1,102 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/ascii.h"
+#include "results/driver_types.h"
+#include "services/object_names.h"
+#include "services/statements/handlers.h"
+#include "services/statements/listing.h"
+
+namespace firn {
+namespace {
+
+bool IsRelation(std::optional<ast::ObjectType> type) {
+  return type == ast::ObjectType::kTable || type == ast::ObjectType::kView;
+}
+
+bool IsInKey(const Object& relation, FieldId field, Constraint::Kind kind) {
+  return std::ranges::any_of(relation.table.constraints, [&](const Constraint& key) {
+    return key.kind == kind && std::ranges::contains(key.fields, field);
+  });
+}
+
+/// The `data_type` of SHOW COLUMNS.
+std::string TypeAsJson(const TableColumn& column) {
+  const DriverType type = DescribeForDrivers(column.type);
+  std::string json = fmt::format(R"({{"type":"{}")", AsciiUpper(type.name));
+  if (type.scale) json += fmt::format(R"(,"precision":{},"scale":{})", *type.precision, *type.scale);
+  if (type.length) json += fmt::format(R"(,"length":{},"byteLength":{})", *type.length, *type.byte_length);
+  json += fmt::format(R"(,"nullable":{})", !column.not_null);
+  if (type.length) json += fmt::format(R"(,"fixed":{})", column.type.id == TypeId::kBinary);
+  return json + "}";
+}
+
+}  // namespace
+
+PreparedStatement PrepareDescribe(StatementContext& context, const ast::Describe& statement) {
+  const std::string_view type_name = ast::ObjectTypeName(statement.type);
+  if (!IsRelation(statement.type)) throw NotImplemented(fmt::format("DESCRIBE {}", type_name));
+  for (const ast::Option& option : statement.options) {
+    if (option.name == "TYPE" && EqualsIgnoringCase(option.text, "COLUMNS")) continue;
+    throw NotImplemented(fmt::format("DESCRIBE {} ... {} = {}", type_name, option.name, option.text));
+  }
+  const ObjectPtr relation = ResolveObject(context, KindOf(statement.type), statement.name, "DESCRIBE", "");
+
+  ResultBuilder rows({{"name"},
+                      {"type"},
+                      {"kind"},
+                      {"null?"},
+                      {"default"},
+                      {"primary key"},
+                      {"unique key"},
+                      {"check"},
+                      {"expression"},
+                      {"comment"},
+                      {"policy name"},
+                      {"privacy domain"}});
+  for (const TableColumn& column : ColumnsOf(*relation)) {
+    rows.AddRow({TextValue(column.name), TextValue(column.type.ToString()), TextValue("COLUMN"),
+                 YesOrNo(!column.not_null), column.default_text ? TextValue(*column.default_text) : Value(),
+                 YesOrNo(IsInKey(*relation, column.field, Constraint::Kind::kPrimaryKey)),
+                 YesOrNo(IsInKey(*relation, column.field, Constraint::Kind::kUnique)), Value(), Value(),
+                 column.comment ? TextValue(*column.comment) : Value(), Value(), Value()});
+  }
+  return Listing(StatementType::kDescribe, std::move(rows));
+}
+
+PreparedStatement PrepareShowColumns(StatementContext& context, const ast::Show& statement) {
+  const bool of_one = !statement.in_name.empty() && (!statement.in_type || IsRelation(statement.in_type));
+  const std::vector<ObjectPtr> relations =
+      of_one ? std::vector{ResolveObject(context, ObjectKind::kTable, statement.in_name, "SHOW", "")}
+             : ObjectsInScope(context, statement, {ObjectKind::kTable, ObjectKind::kView});
+
+  ResultBuilder rows({{"table_name"},
+                      {"schema_name"},
+                      {"column_name"},
+                      {"data_type"},
+                      {"null?"},
+                      {"default"},
+                      {"kind"},
+                      {"expression"},
+                      {"comment"},
+                      {"database_name"},
+                      {"autoincrement"},
+                      {"schema_evolution_record"}});
+  for (const ObjectPtr& relation : relations) {
+    const ObjectPtr schema = context.snapshot().Find(relation->parent);
+    const ObjectPtr database = context.snapshot().Find(schema->parent);
+    for (const TableColumn& column : ColumnsOf(*relation)) {
+      if (!IsListed(context, statement, column.name)) continue;
+      rows.AddRow({TextValue(relation->name), TextValue(schema->name), TextValue(column.name),
+                   TextValue(TypeAsJson(column)), TrueOrFalse(!column.not_null),
+                   TextValue(column.default_text.value_or("")), TextValue("COLUMN"), TextValue(""),
+                   TextValue(column.comment.value_or("")), TextValue(database->name), TextValue(""),
+                   Value()});
+    }
+  }
+  return Listing(StatementType::kShow, std::move(rows));
+}
+
+}  // namespace firn

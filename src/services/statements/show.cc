@@ -1,0 +1,203 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "data/value_text.h"
+#include "results/driver_types.h"
+#include "services/statements/handlers.h"
+#include "services/statements/listing.h"
+
+namespace firn {
+namespace {
+
+/// An object being listed.
+struct Row {
+  const StatementContext& context;
+  const Object& object;
+
+  /// The name of the database or schema that holds it; NULL if none does.
+  Value Within(ObjectKind kind) const {
+    for (ObjectId id = object.parent; id != kAccountObject;) {
+      const ObjectPtr holder = context.snapshot().Find(id);
+      if (holder->kind == kind) return TextValue(holder->name);
+      id = holder->parent;
+    }
+    return {};
+  }
+  Value Size(uint64_t FileSummary::* measure) const {
+    return Value::Integer(HasFiles(object.kind) ? context.snapshot().Version(object.id)->summary().*measure
+                                                : 0);
+  }
+};
+
+struct ShownColumn {
+  std::string_view name;
+  Value (*value)(const Row&);
+  Type type = Type::Text();
+};
+
+Value Blank(const Row&) { return TextValue(""); }
+Value No(const Row&) { return YesOrNo(false); }
+Value Off(const Row&) { return TextValue("OFF"); }
+Value Null(const Row&) { return {}; }
+
+Value IsCurrent(const Row& row) {
+  const SessionState& state = row.context.state();
+  if (row.object.kind == ObjectKind::kDatabase) return YesOrNo(row.object.name == state.database);
+  return YesOrNo(row.object.name == state.schema &&
+                 row.Within(ObjectKind::kDatabase).string() == state.database);
+}
+
+Value KindText(const Row& row) {
+  if (row.object.kind == ObjectKind::kDatabase) return TextValue("STANDARD");
+  return row.object.kind == ObjectKind::kSchema ? Value() : TextValue(KindName(row.object.kind));
+}
+
+Value TableKind(const Row& row) {
+  if (row.object.persistence == Persistence::kPermanent) return TextValue("TABLE");
+  return TextValue(row.object.persistence == Persistence::kTransient ? "TRANSIENT" : "TEMPORARY");
+}
+
+Value OwnerName(const Row& row) {
+  const ObjectPtr role = row.context.snapshot().Find(row.object.owner);
+  return TextValue(role == nullptr ? "" : role->name);
+}
+
+constexpr ShownColumn kCreatedOn{
+    "created_on", [](const Row& row) { return TimeValue(row.object.created.time); }, kListedTime};
+constexpr ShownColumn kName{"name", [](const Row& row) { return TextValue(row.object.name); }};
+constexpr ShownColumn kDatabaseName{"database_name",
+                                    [](const Row& row) { return row.Within(ObjectKind::kDatabase); }};
+constexpr ShownColumn kSchemaName{"schema_name",
+                                  [](const Row& row) { return row.Within(ObjectKind::kSchema); }};
+constexpr ShownColumn kKind{"kind", KindText};
+constexpr ShownColumn kOwner{"owner", OwnerName};
+constexpr ShownColumn kOwnerRoleType{"owner_role_type", [](const Row&) { return TextValue("ROLE"); }};
+constexpr ShownColumn kComment{"comment",
+                               [](const Row& row) { return TextValue(row.object.comment.value_or("")); }};
+constexpr ShownColumn kIsCurrent{"is_current", IsCurrent};
+constexpr ShownColumn kOptions{
+    "options", [](const Row& row) {
+      return TextValue(row.object.persistence == Persistence::kTransient ? "TRANSIENT" : "");
+    }};
+constexpr ShownColumn kRetentionTime{
+    "retention_time", [](const Row& row) {
+      return TextValue(std::to_string(row.context.snapshot().RetentionDays(row.object)));
+    }};
+constexpr ShownColumn kRows{"rows", [](const Row& row) { return row.Size(&FileSummary::rows); },
+                            Type::Number()};
+constexpr ShownColumn kBytes{"bytes", [](const Row& row) { return row.Size(&FileSummary::bytes); },
+                             Type::Number()};
+constexpr ShownColumn kChangeTracking{
+    "change_tracking", [](const Row& row) { return TextValue(row.object.change_tracking ? "ON" : "OFF"); }};
+constexpr ShownColumn kText{"text", [](const Row& row) { return TextValue(row.object.view.statement); }};
+constexpr ShownColumn kIsSecure{"is_secure",
+                                [](const Row& row) { return TrueOrFalse(row.object.view.secure); }};
+constexpr ShownColumn kIsMaterialized{"is_materialized", [](const Row& row) {
+                                        return TrueOrFalse(row.object.kind == ObjectKind::kMaterializedView);
+                                      }};
+
+/// One SHOW. Drivers read its columns by position.
+struct ObjectListing {
+  std::string_view what;
+  std::vector<ObjectKind> kinds;
+  std::vector<ShownColumn> columns;
+};
+
+const ObjectListing* FindListing(std::string_view what) {
+  using enum ObjectKind;
+  // clang-format off
+  static const ObjectListing kListings[] = {
+      {"DATABASES", {kDatabase},
+       {kCreatedOn, kName, {"is_default", No}, kIsCurrent, {"origin", Blank}, kOwner, kComment, kOptions,
+        kRetentionTime, kKind, kOwnerRoleType}},
+      {"SCHEMAS", {kSchema},
+       {kCreatedOn, kName, {"is_default", No}, kIsCurrent, kDatabaseName, kOwner, kComment, kOptions,
+        kRetentionTime, kOwnerRoleType}},
+      {"TABLES", {kTable},
+       {kCreatedOn, kName, kDatabaseName, kSchemaName, {"kind", TableKind}, kComment, {"cluster_by", Blank},
+        kRows, kBytes, kOwner, kRetentionTime, {"automatic_clustering", Off}, kChangeTracking,
+        {"search_optimization", Off}, {"search_optimization_progress", Null, Type::Number()},
+        {"search_optimization_bytes", Null, Type::Number()}, {"is_external", No},
+        {"enable_schema_evolution", No}, kOwnerRoleType, {"is_event", No}, {"is_hybrid", No},
+        {"is_iceberg", No}, {"is_dynamic", No}, {"is_immutable", No}}},
+      {"VIEWS", {kView},
+       {kCreatedOn, kName, {"reserved", Blank}, kDatabaseName, kSchemaName, kOwner, kComment, kText, kIsSecure,
+        kIsMaterialized, kOwnerRoleType, kChangeTracking}},
+      {"OBJECTS", {kTable, kView},
+       {kCreatedOn, kName, kDatabaseName, kSchemaName, kKind, kComment, {"cluster_by", Blank}, kRows, kBytes,
+        kOwner, kRetentionTime, kOwnerRoleType, {"is_hybrid", No}, {"is_dynamic", No}, {"is_iceberg", No}}},
+  };
+  // clang-format on
+  const ObjectListing* found = std::ranges::find(kListings, what, &ObjectListing::what);
+  return found == std::end(kListings) ? nullptr : found;
+}
+
+PreparedStatement ShowObjects(StatementContext& context, const ast::Show& statement,
+                              const ObjectListing& listing) {
+  const std::vector<ShownColumn> columns =
+      statement.terse ? std::vector{kCreatedOn, kName, kKind, kDatabaseName, kSchemaName} : listing.columns;
+  std::vector<ResultColumn> heading;
+  heading.reserve(columns.size());
+  for (const ShownColumn& column : columns) heading.push_back({std::string(column.name), column.type});
+
+  ResultBuilder rows(std::move(heading));
+  uint64_t room = statement.limit.value_or(UINT64_MAX);
+  for (const ObjectPtr& object : ObjectsInScope(context, statement, listing.kinds)) {
+    if (!IsListed(context, statement, object->name)) continue;
+    if (room-- == 0) break;
+    std::vector<Value> cells;
+    cells.reserve(columns.size());
+    for (const ShownColumn& column : columns) cells.push_back(column.value({context, *object}));
+    rows.AddRow(std::move(cells));
+  }
+  return Listing(StatementType::kShow, std::move(rows));
+}
+
+PreparedStatement ShowParameters(const StatementContext& context, const ast::Show& statement) {
+  if (statement.in_type || !statement.in_name.empty()) throw NotImplemented("SHOW PARAMETERS of an object");
+  constexpr std::string_view kTypeNames[] = {"BOOLEAN", "NUMBER", "STRING"};
+  ResultBuilder rows({{"key"}, {"value"}, {"default"}, {"level"}, {"description"}, {"type"}});
+  for (const Parameter& parameter : context.state().parameters.List()) {
+    if (!IsListed(context, statement, std::string(parameter.name))) continue;
+    rows.AddRow({TextValue(parameter.name), TextValue(parameter.value), TextValue(parameter.default_value),
+                 TextValue(parameter.is_set ? "SESSION" : ""), TextValue(parameter.description),
+                 TextValue(kTypeNames[std::to_underlying(parameter.type)])});
+  }
+  return Listing(StatementType::kShow, std::move(rows));
+}
+
+PreparedStatement ShowVariables(const StatementContext& context, const ast::Show& statement) {
+  ResultBuilder rows({{"session_id", Type::Number()},
+                      {"created_on", kListedTime},
+                      {"updated_on", kListedTime},
+                      {"name"},
+                      {"value"},
+                      {"type"},
+                      {"comment"}});
+  for (const auto& [name, variable] : context.state().variables) {
+    if (!IsListed(context, statement, name)) continue;
+    const Expr& constant = *variable.value;
+    const std::string text = FormatValue(constant.value, constant.type, context.settings().parameters);
+    rows.AddRow({Value::Integer(context.session().id()), TimeValue(variable.created),
+                 TimeValue(variable.updated), TextValue(name),
+                 constant.value.is_null() ? Value() : TextValue(text),
+                 TextValue(DescribeForDrivers(constant.type).name), TextValue("")});
+  }
+  return Listing(StatementType::kShow, std::move(rows));
+}
+
+}  // namespace
+
+PreparedStatement PrepareShow(StatementContext& context, const ast::Show& statement) {
+  if (statement.history) throw NotImplemented(fmt::format("SHOW {} HISTORY", statement.what));
+  if (const ObjectListing* listing = FindListing(statement.what))
+    return ShowObjects(context, statement, *listing);
+  if (statement.what == "COLUMNS") return PrepareShowColumns(context, statement);
+  if (statement.what == "PARAMETERS") return ShowParameters(context, statement);
+  if (statement.what == "VARIABLES") return ShowVariables(context, statement);
+  throw NotImplemented(fmt::format("SHOW {}", statement.what));
+}
+
+}  // namespace firn
