@@ -74,7 +74,10 @@ def test_an_insert_that_fails_after_writing_files_adds_no_row(start_server):
     with server.connect() as connection:
         connection.execute_string("create database d; create table t (n int); insert into t values (7)")
         with pytest.raises(Error, match="Division by zero"):
-            rows(connection, "insert into t select 1 / (seq4() - 19999) from table(generator(rowcount => 20000))")
+            rows(
+                connection,
+                "insert into t select 1 / (seq4() - 19999) from table(generator(rowcount => 20000))",
+            )
         assert rows(connection, "select * from t") == [(7,)]
     server.restart()
     with server.connect(database="d") as connection:
@@ -82,7 +85,8 @@ def test_an_insert_that_fails_after_writing_files_adds_no_row(start_server):
 
 
 @pytest.mark.parametrize(
-    ("lost", "complaint"), [("metastore.db*", "belongs to metastore"), ("objects", "has no 'metastore-id' marker")]
+    ("lost", "complaint"),
+    [("metastore.db*", "belongs to metastore"), ("objects", "has no 'metastore-id' marker")],
 )
 def test_stores_that_do_not_belong_together_are_refused(start_server, lost, complaint):
     server = start_server()

@@ -65,7 +65,8 @@ TEST_F(DeploymentTest, ReportsAGeneratedPasswordOnceAndKeepsIt) {
 TEST_F(DeploymentTest, TokensExpireAndAreRenewedUntilTheSessionIsAbandoned) {
   const SessionTicket first = Login();
   EXPECT_EQ(firn_->Authenticate(first.token), first.session);
-  EXPECT_TRUE(Throws(errors::kSessionGone, "no longer exists", [&] { firn_->Authenticate(first.master_token); }));
+  EXPECT_TRUE(
+      Throws(errors::kSessionGone, "no longer exists", [&] { firn_->Authenticate(first.master_token); }));
   EXPECT_TRUE(Throws(errors::kSessionGone, "no longer exists", [&] { firn_->Renew(first.token); }));
   const std::string no_secret = std::to_string(session_->id());
   EXPECT_TRUE(Throws(errors::kSessionGone, "no longer exists", [&] { firn_->Authenticate(no_secret); }));
@@ -87,7 +88,8 @@ TEST_F(DeploymentTest, ClosingASessionCancelsItsStatementsAndDropsItsTemporaryTa
   const auto tables = [&] {
     const SnapshotPtr snapshot = firn_->account().catalog().Read(session_->id());
     const ObjectPtr database = snapshot->Find(kAccountObject, ObjectKind::kDatabase, "D");
-    return snapshot->List(snapshot->Find(database->id, ObjectKind::kSchema, "PUBLIC")->id, ObjectKind::kTable);
+    return snapshot->List(snapshot->Find(database->id, ObjectKind::kSchema, "PUBLIC")->id,
+                          ObjectKind::kTable);
   };
   EXPECT_EQ(tables().size(), 1);
   const auto endless = firn_->Submit(session_, {kEndless});
@@ -127,7 +129,8 @@ TEST_F(DeploymentTest, SeveralStatementsMustBeAskedForAndStopAtTheFirstFailure) 
   Script("create database d; create table t (n int)");
   const std::string text = "insert into t values (1); select 1 / 0; insert into t values (2)";
   EXPECT_EQ(Code({text}), errors::kStatementCount.code);
-  EXPECT_EQ(Code({.text = text, .parameters = {{"MULTI_STATEMENT_COUNT", "3"}}}), errors::kDivisionByZero.code);
+  EXPECT_EQ(Code({.text = text, .parameters = {{"MULTI_STATEMENT_COUNT", "3"}}}),
+            errors::kDivisionByZero.code);
   EXPECT_EQ(Number("select sum(n) from t;"), 1);
 }
 
@@ -142,7 +145,8 @@ TEST_F(DeploymentTest, DescribingAStatementDoesNotRunIt) {
 
 TEST_F(DeploymentTest, ABindValueMustBeOfItsType) {
   for (const char* type : {"FIXED", "REAL", "BOOLEAN", "BINARY", "DATE", "TIME", "TIMESTAMP_TZ"}) {
-    EXPECT_EQ(Code({.text = "select ?", .bindings = {{"1", {type, {"1 - x"}}}}}), errors::kInvalidArgument.code)
+    EXPECT_EQ(Code({.text = "select ?", .bindings = {{"1", {type, {"1 - x"}}}}}),
+              errors::kInvalidArgument.code)
         << type;
   }
   const auto day_before = Run({.text = "select ?", .bindings = {{"1", {"DATE", {"-1"}}}}});
@@ -157,11 +161,11 @@ TEST_F(DeploymentTest, ARoleWithoutPrivilegesIsRefusedEveryKindOfStatement) {
   transaction->Commit();
 
   Script("use role guest");
-  for (const char* text :
-       {"select * from t", "select * from v", "explain select * from t", "insert into t values (1)",
-        "set n = (select max(n) from t)", "create database e", "create schema s", "create table u (n int)",
-        "create view w as select 1 as n", "drop table t", "drop database d", "use database d",
-        "use warehouse compute_wh", "describe table t", "show columns in t", "show tables in schema public"}) {
+  for (const char* text : {"select * from t", "select * from v", "explain select * from t",
+                           "insert into t values (1)", "set n = (select max(n) from t)", "create database e",
+                           "create schema s", "create table u (n int)", "create view w as select 1 as n",
+                           "drop table t", "drop database d", "use database d", "use warehouse compute_wh",
+                           "describe table t", "show columns in t", "show tables in schema public"}) {
     EXPECT_EQ(Code({text}), errors::kInsufficientPrivileges.code) << text;
   }
   EXPECT_EQ(Run({"show databases"})->result().rows.rows(), 0);
