@@ -103,6 +103,7 @@ constexpr Definition kDefinitions[] = {
     {"LOCK_TIMEOUT", kCount, "43200", "Seconds that a statement waits for a lock"},
     {"MULTI_STATEMENT_COUNT", kCount, "1", "Statements in a request; 0 for any number"},
     {"PYTHON_CONNECTOR_QUERY_RESULT_FORMAT", kResultFormat, "ARROW", "The Python driver's result encoding"},
+    {"QUERY_RESULT_FORMAT", kResultFormat, "ARROW", "The result encoding, for drivers that read both"},
     {"QUERY_TAG", kText, "", "A label for the session's statements"},
     {"QUOTED_IDENTIFIERS_IGNORE_CASE", kBoolean, "false", "Fold quoted names to upper case too"},
     {"ROWS_PER_RESULTSET", kCount, "0", "The most rows that a query returns; 0 for all"},

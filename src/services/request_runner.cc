@@ -16,6 +16,7 @@ namespace firn {
 namespace {
 
 constexpr int64_t kLongestTimeoutSeconds = 604'800;
+constexpr int kAttempts = 5;
 
 class RequestRunner {
  public:
@@ -56,7 +57,7 @@ class RequestRunner {
   }
 
   StatementResult RunAll(Query& query) {
-    SessionState state = CurrentState();
+    const SessionState state = CurrentState();
     const std::vector<std::string_view> texts = request_.text.contains(';')
                                                     ? SplitStatements(request_.text)
                                                     : std::vector<std::string_view>{request_.text};
@@ -66,7 +67,7 @@ class RequestRunner {
                   fmt::format("Actual statement count {} did not match the desired statement count {}.",
                               texts.size(), wanted));
     }
-    return texts.size() > 1 ? RunSeveral(query, texts) : RunStatement(query, std::move(state), 0);
+    return texts.size() > 1 ? RunSeveral(query, texts) : RunStatement(query, state, 0);
   }
 
   StatementResult RunSeveral(const Query& parent, const std::vector<std::string_view>& texts) {
@@ -87,20 +88,30 @@ class RequestRunner {
     return result;
   }
 
-  StatementResult RunStatement(Query& query, SessionState state, uint32_t step) {
+  StatementResult RunStatement(Query& query, const SessionState& state, uint32_t step) {
     Cancellation& cancellation = query.control().cancellation;
     const int64_t timeout = state.parameters.GetNumber("STATEMENT_TIMEOUT_IN_SECONDS");
     cancellation.SetTimeout(timeout == 0 ? kLongestTimeoutSeconds : timeout);
     cancellation.Check();
 
     const ast::StatementPtr statement = Parse(query.origin().text, state);
+    for (int attempt = 1;; ++attempt) {
+      std::optional<StatementResult> result = Attempt(query, *statement, state, step, attempt < kAttempts);
+      if (result) return std::move(*result);
+    }
+  }
+
+  /// Gives nothing if it `may_retry` and another session took or dropped a name between its snapshot and its
+  /// commit. Run again, as the later of the two, DROP IF EXISTS for one succeeds.
+  std::optional<StatementResult> Attempt(Query& query, const ast::Statement& statement,
+                                         const SessionState& state, uint32_t step, bool may_retry) {
     const std::unique_ptr<Transaction> transaction = account_.catalog().Begin(session_.id());
-    StatementContext context(account_, session_, query, request_, std::move(state), *transaction);
-    PreparedStatement prepared = Prepare(context, *statement);
+    StatementContext context(account_, session_, query, request_, state, *transaction);
+    PreparedStatement prepared = Prepare(context, statement);
     context.Authorize();
 
     StatementResult result{.type = prepared.type,
-                           .bind_count = static_cast<uint32_t>(statement->bind_keys.size()),
+                           .bind_count = static_cast<uint32_t>(statement.bind_keys.size()),
                            .array_bind_supported = prepared.takes_array_binds};
     if (request_.describe_only) {
       result.rows.columns = std::move(prepared.columns);
@@ -108,9 +119,14 @@ class RequestRunner {
     }
     prepared.run(result);
 
-    cancellation.Check();
+    context.cancellation().Check();
     if (context.used_transaction()) {
-      Commit(*transaction, query, step);
+      try {
+        Commit(*transaction, query, step);
+      } catch (const Error& error) {
+        if (may_retry && error.kind().compilation) return std::nullopt;
+        throw;
+      }
     } else {
       account_.catalog().NoteStatement(query.id(), context.snapshot().point());
     }

@@ -52,6 +52,18 @@ def test_one_of_several_racing_creates_wins(sql, in_sessions):
     assert sql("select * from prize") == winners
 
 
+def test_racing_conditional_ddl_never_fails(sql, in_sessions):
+    def work(_, own):
+        for n in range(10):
+            rows(own, f"create table if not exists kept_{n} as select 1 as n")
+            rows(own, f"drop table if exists doomed_{n}")
+
+    for n in range(10):
+        sql(f"create table doomed_{n} (n int)")
+    in_sessions(6, work)
+    assert [(row[1], row[7]) for row in sql("show tables")] == [(f"KEPT_{n}", 1) for n in range(10)]
+
+
 def test_readers_see_a_replaced_table_whole(sql, in_sessions):
     sql("create table pair as select column1 as n from values (0), (0)")
 
