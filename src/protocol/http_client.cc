@@ -53,8 +53,9 @@ class SocketClient final : public HttpClient {
     }
     head += "Transfer-Encoding: chunked\r\n";
     std::string buffer(kUploadBufferBytes, '\0');
-    for (; const size_t count = call.stream(buffer); head.clear()) {
-      connection_->Write(fmt::format("{}\r\n{:x}\r\n", head, count), {buffer.data(), count});
+    while (const size_t count = call.stream(buffer)) {
+      connection_->Write(fmt::format("{}\r\n{:x}\r\n", std::exchange(head, {}), count),
+                         {buffer.data(), count});
     }
     connection_->Write(head, "\r\n0\r\n\r\n");
   }

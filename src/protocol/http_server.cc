@@ -49,7 +49,7 @@ void Send(HttpConnection& connection, const HttpResponse& response, bool keep_al
                   response.stream ? response.stream_bytes : response.body.size());
   for (const auto& [name, value] : response.headers) {
     FIRN_CHECK(value.find_first_of("\r\n") == std::string::npos);
-    head += name + ": " + value + "\r\n";
+    head += fmt::format("{}: {}\r\n", name, value);
   }
   head += keep_alive ? "\r\n" : "Connection: close\r\n\r\n";
   if (!with_body) return connection.Write(head);

@@ -50,11 +50,8 @@ ResultFormat ChooseFormat(const StatementResult& result, const ClientInfo& clien
   if (result.type != StatementType::kSelect && result.type != StatementType::kExplain) {
     return ResultFormat::kJson;
   }
-  const auto asks_for_json = [&](std::string_view parameter) {
-    return EqualsIgnoringCase(result.session.parameters.Get(parameter), "JSON");
-  };
   for (const auto& [app_id, parameter] : kArrowClients) {
-    if (app_id == client.app_id && !asks_for_json(parameter) && !asks_for_json("QUERY_RESULT_FORMAT")) {
+    if (app_id == client.app_id && !EqualsIgnoringCase(result.session.parameters.Get(parameter), "JSON")) {
       return ResultFormat::kArrow;
     }
   }

@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 #include <unistd.h>
 
@@ -17,7 +18,7 @@ class HttpTest : public testing::Test {
   void Start(const HttpServerOptions& options = {}) {
     router_.Add("PUT", "/files/{folder}/{name...}", [](const HttpRequest& request) {
       std::string text;
-      for (const auto& [name, value] : request.parameters) text += name + '=' + value + ' ';
+      for (const auto& [name, value] : request.parameters) text += fmt::format("{}={} ", name, value);
       return HttpResponse::Text(200, text + request.ReadBody(1000));
     });
     for (const char* method : {"GET", "HEAD"}) {
