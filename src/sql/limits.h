@@ -6,7 +6,7 @@
 
 namespace firn {
 
-inline constexpr size_t kMaxStatementBytes = size_t{64} << 20;
+inline constexpr size_t kMaxStatementBytes = size_t{32} << 20;
 inline constexpr size_t kMaxIdentifierLength = 255;
 /// The height of a statement's tree. A parenthesis or subquery adds a level or two, and so does each link of
 /// a chain that leans to the left: a + b + c, joins, and CTEs or views that read one another. AND, OR, IN,

@@ -1,0 +1,182 @@
+#include <utility>
+
+#include "sql/grammar/grammar.h"
+
+namespace firn::grammar {
+namespace {
+
+using Action = ast::Alter::Action;
+using ChangeKind = ast::ColumnChange::Kind;
+using ast::ObjectType;
+
+void ReadAdd(Cursor& in, ast::Alter& alter) {
+  in.Refuse({"SEARCH OPTIMIZATION", "ROW ACCESS POLICY", "DATA METRIC FUNCTION"}, "ALTER TABLE ADD");
+  if (AtConstraint(in)) {
+    alter.action = Action::kAddConstraint;
+    alter.constraints = ReadList(in, ReadConstraint);
+    return;
+  }
+  alter.action = Action::kAddColumns;
+  in.Accept("COLUMN");
+  const bool enclosed = in.Accept("(");
+  do {
+    in.Accept("COLUMN");
+    if (in.Accept("IF NOT EXISTS")) alter.column_optional = true;
+    alter.columns.push_back(ReadColumnDefinition(in, alter.constraints));
+    if (!alter.columns.back().type) in.Fail();
+  } while (in.Accept(","));
+  if (enclosed) in.Expect(")");
+}
+
+ast::Constraint ReadDroppedConstraint(Cursor& in) {
+  using Kind = ast::Constraint::Kind;
+  ast::Constraint constraint;
+  if (in.Accept("CONSTRAINT")) {
+    constraint.name = ReadIdentifier(in);
+  } else if (!in.Accept("PRIMARY KEY")) {
+    constraint.kind = in.ExpectAny({"UNIQUE", "FOREIGN KEY"}) == "UNIQUE" ? Kind::kUnique : Kind::kForeignKey;
+    constraint.columns = ReadEnclosedList(in, ReadIdentifier);
+  }
+  in.AcceptAny({"CASCADE", "RESTRICT"});
+  return constraint;
+}
+
+void ReadDropFromTable(Cursor& in, ast::Alter& alter) {
+  in.Refuse({"SEARCH OPTIMIZATION", "ROW ACCESS POLICY", "ALL ROW ACCESS POLICIES", "DATA METRIC FUNCTION"},
+            "ALTER TABLE DROP");
+  if (in.Accept("CLUSTERING KEY")) {
+    alter.action = Action::kClusterBy;
+  } else if (AtConstraint(in)) {
+    alter.action = Action::kDropConstraint;
+    alter.constraints.push_back(ReadDroppedConstraint(in));
+  } else {
+    alter.action = Action::kDropColumns;
+    do {
+      in.Accept("COLUMN");
+      if (in.Accept("IF EXISTS")) alter.column_optional = true;
+      alter.names.push_back(ReadIdentifier(in));
+    } while (in.Accept(","));
+  }
+}
+
+ast::ColumnChange ReadColumnChange(Cursor& in) {
+  in.Accept("COLUMN");
+  ast::ColumnChange change{.column = ReadIdentifier(in)};
+  in.Refuse({"SET MASKING POLICY", "UNSET MASKING POLICY", "SET PROJECTION POLICY", "UNSET PROJECTION POLICY",
+             "SET TAG", "UNSET TAG"},
+            "ALTER COLUMN");
+  if (!in.AcceptAny({"SET NOT NULL", "NOT NULL"}).empty()) {
+    change.kind = ChangeKind::kSetNotNull;
+  } else if (in.Accept("DROP NOT NULL")) {
+    change.kind = ChangeKind::kDropNotNull;
+  } else if (in.Accept("SET DEFAULT")) {
+    change.kind = ChangeKind::kSetDefault;
+    change.default_value = ReadExpression(in);
+  } else if (in.Accept("DROP DEFAULT")) {
+    change.kind = ChangeKind::kDropDefault;
+  } else if (in.Accept("UNSET COMMENT")) {
+    change.kind = ChangeKind::kSetComment;
+  } else if (in.Accept("COMMENT")) {
+    change.kind = ChangeKind::kSetComment;
+    change.comment = ReadText(in);
+  } else {
+    in.AcceptAny({"SET DATA TYPE", "TYPE"});
+    change.type = ReadTypeName(in);
+  }
+  return change;
+}
+
+bool ReadTableAction(Cursor& in, ast::Alter& alter) {
+  in.Refuse({"RENAME CONSTRAINT", "ALTER CONSTRAINT", "MODIFY CONSTRAINT", "RECLUSTER"}, "ALTER TABLE");
+  if (in.Accept("ADD")) {
+    ReadAdd(in, alter);
+  } else if (in.Accept("DROP")) {
+    ReadDropFromTable(in, alter);
+  } else if (!in.AcceptAny({"RENAME COLUMN", "RENAME"}).empty()) {
+    alter.action = Action::kRenameColumn;
+    alter.names.push_back(ReadIdentifier(in));
+    in.Expect("TO");
+    alter.names.push_back(ReadIdentifier(in));
+  } else if (!in.AcceptAny({"ALTER", "MODIFY"}).empty()) {
+    alter.action = Action::kChangeColumns;
+    alter.changes = in.At("(") ? ReadEnclosedList(in, ReadColumnChange) : ReadList(in, ReadColumnChange);
+  } else if (in.Accept("CLUSTER BY")) {
+    alter.action = Action::kClusterBy;
+    alter.cluster_by = ReadClusterKeys(in);
+  } else if (in.Accept("SUSPEND RECLUSTER")) {
+    alter.action = Action::kSuspendRecluster;
+  } else if (in.Accept("RESUME RECLUSTER")) {
+    alter.action = Action::kResumeRecluster;
+  } else {
+    return false;
+  }
+  return true;
+}
+
+bool ReadCommonAction(Cursor& in, ast::Alter& alter) {
+  if (const std::string_view verb = in.AcceptAny({"RENAME TO", "SWAP WITH"}); !verb.empty()) {
+    alter.action = verb == "SWAP WITH" ? Action::kSwap : Action::kRename;
+    alter.other = ReadObjectName(in);
+  } else if (in.Accept("SET")) {
+    RefusePolicies(in);
+    in.Refuse({"SECURE"}, "SET");
+    ReadOptions(in, alter.options);
+    if (alter.options.empty()) in.Fail();
+  } else if (in.Accept("UNSET")) {
+    RefusePolicies(in);
+    alter.action = Action::kUnset;
+    alter.names = ReadList(in, ReadLabel);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+ast::StatementPtr ReadAlter(Cursor& in) {
+  if (in.At("SESSION") && !in.At("POLICY", 1)) return ReadAlterSession(in);
+  auto alter = std::make_unique<ast::Alter>();
+  alter->type = ReadObjectType(in, "ALTER");
+  const std::string statement = "ALTER " + std::string(ast::ObjectTypeName(alter->type));
+  alter->if_exists = in.Accept("IF EXISTS");
+  if (alter->type != ObjectType::kAccount) {
+    if (alter->type == ObjectType::kUser || alter->type == ObjectType::kWarehouse) {
+      if (in.At("SET") || in.At("UNSET") || in.Peek(1).kind != TokenKind::kWord) {
+        throw NotImplemented(statement + " without a name", in.position());
+      }
+    }
+    alter->name = ReadObjectName(in);
+  }
+  if (ReadCommonAction(in, *alter) || (alter->type == ObjectType::kTable && ReadTableAction(in, *alter))) {
+    return alter;
+  }
+  in.Refuse({"ABORT", "ADD", "ALTER", "DISABLE", "DROP", "ENABLE", "INCREMENT", "MODIFY", "PRIMARY",
+             "REFRESH", "REMOVE", "RESET", "RESUME", "ROTATE", "SUSPEND"},
+            statement);
+  in.Fail();
+}
+
+ast::StatementPtr ReadComment(Cursor& in) {
+  auto alter = std::make_unique<ast::Alter>();
+  alter->if_exists = in.Accept("IF EXISTS");
+  in.Expect("ON");
+  const bool of_column = in.Accept("COLUMN");
+  if (!of_column) alter->type = ReadObjectType(in, "COMMENT ON");
+  ast::Name& name = alter->name = ReadName(in, of_column ? 4 : 3);
+  if (of_column && name.parts.size() == 1) in.Fail();
+  in.Expect("IS");
+  std::string comment = ReadText(in);
+  if (of_column) {
+    alter->action = Action::kChangeColumns;
+    alter->changes.push_back({.kind = ChangeKind::kSetComment,
+                              .column = {name.last(), name.position},
+                              .comment = std::move(comment)});
+    name.parts.pop_back();
+  } else {
+    alter->options.push_back(TextOption("COMMENT", std::move(comment), name.position));
+  }
+  return alter;
+}
+
+}  // namespace firn::grammar

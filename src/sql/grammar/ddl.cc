@@ -1,0 +1,257 @@
+#include <utility>
+
+#include "base/error_codes.h"
+#include "sql/grammar/grammar.h"
+
+namespace firn::grammar {
+namespace {
+
+using ast::ObjectType;
+
+void RefuseOtherObjectTypes(const Cursor& in, std::string_view verb) {
+  in.Refuse({"AGENT",
+             "AGGREGATION POLICY",
+             "ALERT",
+             "API INTEGRATION",
+             "APPLICATION",
+             "AUTHENTICATION POLICY",
+             "CATALOG INTEGRATION",
+             "COMPUTE POOL",
+             "CONNECTION",
+             "CONTACT",
+             "CORTEX SEARCH SERVICE",
+             "DATA METRIC FUNCTION",
+             "DATABASE ROLE",
+             "DATASET",
+             "DBT PROJECT",
+             "DYNAMIC TABLE",
+             "EVENT TABLE",
+             "EXTERNAL ACCESS INTEGRATION",
+             "EXTERNAL FUNCTION",
+             "EXTERNAL TABLE",
+             "EXTERNAL VOLUME",
+             "FAILOVER GROUP",
+             "FUNCTION",
+             "AGGREGATE FUNCTION",
+             "GIT REPOSITORY",
+             "HYBRID TABLE",
+             "ICEBERG TABLE",
+             "IMAGE REPOSITORY",
+             "INDEX",
+             "INTEGRATION",
+             "JOIN POLICY",
+             "LISTING",
+             "MANAGED ACCOUNT",
+             "MASKING POLICY",
+             "MATERIALIZED VIEW",
+             "MODEL",
+             "NETWORK POLICY",
+             "NETWORK RULE",
+             "NOTEBOOK",
+             "NOTIFICATION INTEGRATION",
+             "ORGANIZATION",
+             "PACKAGES POLICY",
+             "PASSWORD POLICY",
+             "PIPE",
+             "PRIVACY POLICY",
+             "PROCEDURE",
+             "PROJECTION POLICY",
+             "RECURSIVE VIEW",
+             "REPLICATION GROUP",
+             "RESOURCE MONITOR",
+             "ROW ACCESS POLICY",
+             "SECRET",
+             "SECURITY INTEGRATION",
+             "SEMANTIC VIEW",
+             "SERVICE",
+             "SESSION POLICY",
+             "SHARE",
+             "SNAPSHOT",
+             "STORAGE INTEGRATION",
+             "STREAM",
+             "STREAMLIT",
+             "TAG",
+             "TASK"},
+            verb);
+}
+
+/// Reads the options and clauses that may stand in any order after a name. `cluster_by` is for tables.
+void ReadProperties(Cursor& in, ast::Create& create, ast::ExprList* cluster_by = nullptr) {
+  for (size_t start = SIZE_MAX; start != in.Mark();) {
+    start = in.Mark();
+    RefusePolicies(in);
+    in.Refuse(
+        {"WITH MANAGED ACCESS", "FROM SHARE", "AS REPLICA OF", "IGNORE TABLES", "IGNORE HYBRID TABLES"});
+    if (in.At("WITH") && in.At("=", 2)) in.Take();
+    if (in.Accept("COPY GRANTS")) create.copy_grants = true;
+    if (cluster_by != nullptr && in.Accept("CLUSTER BY")) *cluster_by = ReadClusterKeys(in);
+    if (in.At("COMMENT") && AtText(in, 1)) {
+      const SourcePosition position = in.Take().position;
+      create.options.push_back(TextOption("COMMENT", ReadText(in), position));
+    }
+    ReadOptions(in, create.options);
+  }
+}
+
+/// The options of a sequence that need no equals sign.
+bool ReadSequenceOption(Cursor& in, ast::Options& options) {
+  const SourcePosition position = in.position();
+  in.Accept("WITH");
+  if (const std::string_view order = in.AcceptAny({"ORDER", "NOORDER"}); !order.empty()) {
+    options.push_back({.name = "ORDER", .text = order == "ORDER" ? "TRUE" : "FALSE", .position = position});
+    return true;
+  }
+  const std::string_view name = in.AcceptAny({"START WITH", "START", "INCREMENT BY", "INCREMENT"});
+  if (name.empty()) return false;
+  in.Accept("=");
+  options.push_back(ReadOptionValue(in));
+  options.back().name = name.substr(0, name.find(' '));
+  return true;
+}
+
+void ReadTableElements(Cursor& in, ast::CreateTable& table) {
+  in.Expect("(");
+  do {
+    if (AtConstraint(in)) {
+      table.constraints.push_back(ReadConstraint(in));
+    } else {
+      table.columns.push_back(ReadColumnDefinition(in, table.constraints));
+    }
+  } while (in.Accept(","));
+  in.Expect(")");
+}
+
+std::unique_ptr<ast::Create> ReadTable(Cursor& in) {
+  auto table = std::make_unique<ast::CreateTable>();
+  ReadProperties(in, *table, &table->cluster_by);
+  if (in.Accept("LIKE")) {
+    table->like = ReadObjectName(in);
+    ReadProperties(in, *table, &table->cluster_by);
+    return table;
+  }
+  if (in.At("(") && !AtQuery(in, 1)) ReadTableElements(in, *table);
+  ReadProperties(in, *table, &table->cluster_by);
+  table->query_is_template = table->columns.empty() && in.Accept("USING TEMPLATE");
+  if (table->query_is_template || in.Accept("AS") || table->columns.empty()) {
+    table->query = ReadQuery(in);
+    return table;
+  }
+  for (const ast::ColumnDefinition& column : table->columns) {
+    if (column.type) continue;
+    throw Error(errors::kSyntax, "column '" + column.name.text + "' has no data type.", column.name.position);
+  }
+  return table;
+}
+
+ast::ColumnDefinition ReadViewColumn(Cursor& in) {
+  ast::ColumnDefinition column{.name = ReadIdentifier(in)};
+  RefusePolicies(in);
+  if (in.Accept("COMMENT")) column.comment = ReadText(in);
+  return column;
+}
+
+std::unique_ptr<ast::Create> ReadView(Cursor& in, bool secure) {
+  auto view = std::make_unique<ast::CreateView>();
+  view->secure = secure;
+  ReadProperties(in, *view);
+  if (in.At("(")) view->columns = ReadEnclosedList(in, ReadViewColumn);
+  ReadProperties(in, *view);
+  in.Expect("AS");
+  view->query = ReadQuery(in);
+  return view;
+}
+
+std::unique_ptr<ast::Create> ReadClone(Cursor& in) {
+  auto clone = std::make_unique<ast::Clone>();
+  clone->source_name = ReadObjectName(in);
+  clone->at = ReadTimeTravel(in);
+  ReadProperties(in, *clone);
+  return clone;
+}
+
+std::unique_ptr<ast::Create> ReadPlainObject(Cursor& in, ObjectType type) {
+  auto object = std::make_unique<ast::CreateObject>();
+  do {
+    ReadProperties(in, *object);
+  } while (type == ObjectType::kSequence && ReadSequenceOption(in, object->options));
+  return object;
+}
+
+ast::Persistence ReadPersistence(Cursor& in) {
+  if (in.Accept("TRANSIENT")) return ast::Persistence::kTransient;
+  in.AcceptAny({"LOCAL", "GLOBAL", "SCOPED"});
+  const bool temporary = !in.AcceptAny({"TEMPORARY", "TEMP", "VOLATILE"}).empty();
+  return temporary ? ast::Persistence::kTemporary : ast::Persistence::kPermanent;
+}
+
+}  // namespace
+
+std::optional<ObjectType> AcceptObjectType(Cursor& in) {
+  for (size_t i = 0; i <= static_cast<size_t>(ObjectType::kUser); ++i) {
+    const auto type = static_cast<ObjectType>(i);
+    if (in.Accept(ast::ObjectTypeName(type))) return type;
+  }
+  return std::nullopt;
+}
+
+ObjectType ReadObjectType(Cursor& in, std::string_view verb) {
+  if (!in.At("DATABASE ROLE") || AtIdentifier(in, 2)) RefuseOtherObjectTypes(in, verb);
+  if (verb != "ALTER") in.Refuse({"ACCOUNT"}, verb);
+  const std::optional<ObjectType> type = AcceptObjectType(in);
+  if (!type) in.Fail();
+  return *type;
+}
+
+ast::StatementPtr ReadCreate(Cursor& in) {
+  in.Refuse({"OR ALTER"}, "CREATE");
+  auto on_conflict = in.Accept("OR REPLACE") ? ast::OnConflict::kReplace : ast::OnConflict::kFail;
+  bool secure = in.Accept("SECURE");
+  const ast::Persistence persistence = ReadPersistence(in);
+  secure = secure || in.Accept("SECURE");
+  if (secure && !in.At("VIEW")) {
+    RefuseOtherObjectTypes(in, "CREATE");
+    in.Fail();
+  }
+  const ObjectType type = ReadObjectType(in, "CREATE");
+  if (in.Accept("IF NOT EXISTS")) {
+    if (on_conflict == ast::OnConflict::kReplace) {
+      throw Error(errors::kInvalidStatement, "options IF NOT EXISTS and OR REPLACE are incompatible.");
+    }
+    on_conflict = ast::OnConflict::kIgnore;
+  }
+  ast::Name name = ReadObjectName(in);
+
+  std::unique_ptr<ast::Create> create;
+  if (in.Accept("CLONE")) {
+    create = ReadClone(in);
+  } else if (type == ObjectType::kTable) {
+    create = ReadTable(in);
+  } else if (type == ObjectType::kView) {
+    create = ReadView(in, secure);
+  } else {
+    create = ReadPlainObject(in, type);
+  }
+  create->type = type;
+  create->name = std::move(name);
+  create->on_conflict = on_conflict;
+  create->persistence = persistence;
+  return create;
+}
+
+ast::StatementPtr ReadDrop(Cursor& in) {
+  auto drop = std::make_unique<ast::Drop>();
+  drop->type = ReadObjectType(in, "DROP");
+  drop->if_exists = in.Accept("IF EXISTS");
+  drop->name = ReadObjectName(in);
+  drop->restrict = in.AcceptAny({"CASCADE", "RESTRICT"}) == "RESTRICT";
+  return drop;
+}
+
+ast::StatementPtr ReadUndrop(Cursor& in) {
+  auto undrop = std::make_unique<ast::Undrop>();
+  undrop->type = ReadObjectType(in, "UNDROP");
+  undrop->name = ReadObjectName(in);
+  return undrop;
+}
+
+}  // namespace firn::grammar
