@@ -23,6 +23,7 @@ struct BoundColumn {
   Type type;  ///< Never TypeId::kNull.
   bool nullable = true;
   ColumnSource source;
+  bool untyped = false;  ///< It is a bare NULL, and `type` is text only for want of another.
 };
 
 /// An object that a statement needs. The binder checks no privilege itself.

@@ -55,10 +55,12 @@ struct NamedColumn {
 struct ExternalTable {
   PlanPtr plan;
   std::vector<NamedColumn> columns;  ///< What `*` gives.
-  /// If set, these are asked for a name that `columns` lacks, such as METADATA$FILENAME, and for each `$n`.
-  /// They may add the column to a node of `plan`, which stays at its address.
+  /// If set, is asked for a name that `columns` lacks, such as METADATA$FILENAME. It may add the column to a
+  /// node of `plan`, which stays at its address.
   std::function<std::optional<Column>(const std::string& name)> by_name;
-  std::function<std::optional<Column>(uint32_t number)> by_position;
+  /// Likewise for each `$n` of this table, and before that for each cast or path step on top of one, the
+  /// outermost first: the column that it gives stands for the whole expression.
+  std::function<std::optional<Column>(const ast::Expr& expr)> by_expression;
 };
 
 /// How the layers above supply FROM items. Each takes its column ids from `plan`, which outlives the

@@ -1,0 +1,201 @@
+#include "compiler/binder/calls.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "base/ascii.h"
+#include "base/error_codes.h"
+#include "compiler/binder/aggregation.h"
+#include "compiler/binder/star.h"
+#include "expr/evaluator.h"
+#include "expr/typing.h"
+
+namespace firn::binder {
+namespace {
+
+constexpr ErrorKind kMissingWindow{2060, "42601", true};
+
+constexpr std::string_view kWindowFunctions[] = {"ROW_NUMBER",
+                                                 "RANK",
+                                                 "DENSE_RANK",
+                                                 "PERCENT_RANK",
+                                                 "CUME_DIST",
+                                                 "NTILE",
+                                                 "LAG",
+                                                 "LEAD",
+                                                 "FIRST_VALUE",
+                                                 "LAST_VALUE",
+                                                 "NTH_VALUE",
+                                                 "RATIO_TO_REPORT",
+                                                 "CONDITIONAL_TRUE_EVENT",
+                                                 "CONDITIONAL_CHANGE_EVENT"};
+
+void CheckAtMost(size_t most, const ast::Call& call) {
+  if (call.args.size() <= most) return;
+  throw Error(errors::kTooManyArguments,
+              fmt::format("too many arguments for function [{}] expected {}, got {}", AsciiUpper(call.text),
+                          most, call.args.size()));
+}
+
+/// The one optional argument of `call`, which must be a constant integer.
+int64_t IntegerArgument(const ast::Call& call, int64_t otherwise, const ExpressionBinder& binder) {
+  CheckAtMost(1, call);
+  if (call.args.empty()) return otherwise;
+  const ExprPtr argument = BindConstant(*call.args[0], binder.environment());
+  const Value value = EvaluateConstant(
+      BindCast(argument, Type::Number(18), CastMode::kImplicit, binder.settings()), binder.settings());
+  return value.is_null() ? otherwise : static_cast<int64_t>(value.integer());
+}
+
+ExprPtr TextOrNull(const std::string& text) {
+  return MakeConstant(text.empty() ? Value() : Value::String(text), Type::Text());
+}
+
+std::optional<std::string> SessionText(std::string_view name, const Environment& environment) {
+  const SessionContext& session = environment.context.inputs().session;
+  if (name == "CURRENT_DATABASE") return environment.names.database;
+  if (name == "CURRENT_SCHEMA") return environment.names.schema;
+  if (name == "CURRENT_USER") return session.user;
+  if (name == "CURRENT_ROLE") return session.role;
+  if (name == "CURRENT_WAREHOUSE") return session.warehouse;
+  if (name == "CURRENT_ACCOUNT" || name == "CURRENT_ACCOUNT_NAME") return session.account;
+  if (name == "CURRENT_VERSION") return session.version;
+  if (name == "CURRENT_CLIENT") return session.client;
+  if (name == "CURRENT_SESSION") return std::to_string(session.session);
+  return std::nullopt;
+}
+
+ExprPtr BindLastQueryId(const ast::Call& call, const ExpressionBinder& binder) {
+  const auto& query_id = binder.context().inputs().session.query_id;
+  if (!query_id) throw NotImplemented("LAST_QUERY_ID");
+  return TextOrNull(query_id(IntegerArgument(call, -1, binder)).value_or(""));
+}
+
+/// SEQ1 to SEQ8 count up to the largest signed integer of so many bytes, and go on from 0 or from the least.
+ExprPtr BindSequence(const ast::Call& call, int bytes, ExpressionBinder& binder) {
+  const Settings& settings = binder.settings();
+  const Int128 period = Int128{1} << (8 * bytes - 1);
+  const ExprPtr shift = MakeInteger(IntegerArgument(call, 0, binder) == 0 ? 0 : period, Type::Number(19));
+  ExprPtr number = binder.RowNumber(call.position);
+  if (bytes < 8) {
+    const ExprPtr modulus = MakeInteger(period + shift->value.integer(), Type::Number(10));
+    number = BindFunction("%", {BindFunction("+", {number, shift}, settings), modulus}, settings);
+    number = BindFunction("-", {number, shift}, settings);
+  }
+  static constexpr int kDigits[] = {0, 3, 5, 0, 10, 0, 0, 0, 19};
+  return BindCast(number, Type::Number(kDigits[bytes]), CastMode::kExplicit, settings);
+}
+
+/// Null if `name` is not a function of the session or the row.
+ExprPtr BindContextFunction(const std::string& name, const ast::Call& call, ExpressionBinder& binder) {
+  if (const auto text = SessionText(name, binder.environment())) {
+    CheckAtMost(0, call);
+    return TextOrNull(*text);
+  }
+  if (name == "LAST_QUERY_ID") return BindLastQueryId(call, binder);
+  if (name == "SEQ1" || name == "SEQ2" || name == "SEQ4" || name == "SEQ8") {
+    return BindSequence(call, name.back() - '0', binder);
+  }
+  return nullptr;
+}
+
+bool IsBareStar(const ast::Expr& expr) { return expr.Is<ast::Star>() && expr.text == "*"; }
+
+std::vector<ExprPtr> BindArgumentList(const std::string& name, const ast::Call& call,
+                                      ExpressionBinder& binder) {
+  const std::optional<size_t> date_part = DatePartArgument(name);
+  std::vector<ExprPtr> args;
+  for (const ast::ExprPtr& arg : call.args) {
+    if (arg->Is<ast::Star>()) {
+      if (name.starts_with("OBJECT_CONSTRUCT")) throw NotImplemented(name + "(*)");
+      for (NamedValue& column : ExpandStar(arg->As<ast::Star>(), binder))
+        args.push_back(std::move(column.value));
+    } else if (arg->Is<ast::Row>() && name == "COUNT") {
+      for (const ast::ExprPtr& item : arg->As<ast::Row>().items) args.push_back(binder.Bind(*item));
+    } else if (args.size() == date_part && arg->Is<ast::ColumnRef>()) {
+      args.push_back(MakeText(arg->As<ast::ColumnRef>().name.ToString()));
+    } else {
+      args.push_back(binder.Bind(*arg));
+    }
+  }
+  return args;
+}
+
+Aggregation& AggregationFor(const ast::Call& call, const ExpressionBinder& binder) {
+  if (Aggregation* aggregation = binder.aggregation()) return *aggregation;
+  const std::string text = AsciiUpper(call.text);
+  switch (binder.clause()) {
+    case Clause::kAggregateArgument:
+      throw Error(errors::kMisplacedAggregate, "Aggregate functions cannot be nested: [" + text + "]");
+    case Clause::kGroupBy:
+      throw Error(errors::kNotAGroupByExpression, "[" + text + "] is not a valid group by expression");
+    case Clause::kWhere:
+      throw Error(errors::kMisplacedAggregate, "Invalid aggregate function in where clause [" + text + "]");
+    default:
+      throw Error(errors::kMisplacedAggregate, "Invalid aggregate function [" + text + "]");
+  }
+}
+
+bool ReadsOnlyOuterColumns(const AggregateRequest& request, const PendingColumns& pending) {
+  std::vector<ColumnId> sources;
+  for (const ExprPtr& arg : request.args) sources.append_range(pending.Sources(*arg));
+  for (const SortKey& key : request.order_by) sources.append_range(pending.Sources(*key.value));
+  return !sources.empty() &&
+         std::ranges::all_of(sources, [&](ColumnId column) { return pending.IsOuter(column); });
+}
+
+ExprPtr BindAggregateCall(const std::string& name, const ast::Call& call, ExpressionBinder& binder) {
+  AggregateRequest request{.name = name, .distinct = call.distinct};
+  if (name == "COUNT" && call.args.empty()) {
+    throw Error(errors::kTooFewArguments, "not enough arguments for function [COUNT()], expected 1, got 0");
+  }
+  const bool counts_rows =
+      name == "COUNT" && !call.distinct && call.args.size() == 1 && IsBareStar(*call.args[0]);
+  binder.BindArguments([&](ExpressionBinder& arguments) {
+    if (!counts_rows) request.args = BindArgumentList(name, call, arguments);
+    for (const ast::OrderItem& item : call.within_group) {
+      request.order_by.push_back(arguments.MakeSortKey(arguments.Bind(*item.value), item));
+    }
+  });
+  if (ReadsOnlyOuterColumns(request, binder.pending())) return binder.BindInOuter(call);
+  Aggregation& aggregation = AggregationFor(call, binder);
+  return BindAggregate(
+      request, [&](AggregateCall part) { return aggregation.AddCall(std::move(part)); }, binder.settings());
+}
+
+ExprPtr BindGrouping(const std::string& name, const ast::Call& call, ExpressionBinder& binder) {
+  Aggregation& aggregation = AggregationFor(call, binder);
+  const Clause clause = binder.clause();
+  std::vector<ExprPtr> keys = BindArgumentList(name, call, binder.In(Clause::kGroupBy));
+  binder.In(clause);
+  return aggregation.AddGroupingCall(std::move(keys), call.position);
+}
+
+}  // namespace
+
+ExprPtr BindCall(const ast::Call& call, ExpressionBinder& binder) {
+  const std::string& name = call.name.last();
+  if (call.name.parts.size() > 1) {
+    throw Error(errors::kUnknownFunction, "Unknown user-defined function " + call.name.ToString());
+  }
+  if (call.over) throw NotImplemented("window function " + name);
+  if (call.ignore_nulls.has_value() || std::ranges::contains(kWindowFunctions, name)) {
+    throw Error(kMissingWindow, "Missing window specification for function [" + AsciiUpper(call.text) + "].");
+  }
+  if (!call.named_args.empty()) throw NotImplemented("named arguments of " + name);
+  if (IsAggregateFunction(name)) return BindAggregateCall(name, call, binder);
+
+  ExprPtr value = name == "GROUPING" || name == "GROUPING_ID" ? BindGrouping(name, call, binder)
+                                                              : BindContextFunction(name, call, binder);
+  if (!value) value = BindFunction(name, BindArgumentList(name, call, binder), binder.settings());
+  if (call.distinct || !call.within_group.empty()) {
+    throw Error(errors::kInvalidStatement,
+                name + " is not an aggregate, and takes no DISTINCT or WITHIN GROUP.");
+  }
+  return value;
+}
+
+}  // namespace firn::binder

@@ -1,0 +1,99 @@
+#include "compiler/binder/context.h"
+
+#include <string>
+#include <utility>
+
+#include "base/error_codes.h"
+#include "plan/relational.h"
+#include "plan/sources.h"
+
+namespace firn::binder {
+
+Assignment BindContext::Assign(ExprPtr value) {
+  ColumnFacts known;
+  if (value->is_column()) known = facts({value->column, value->type});
+  if (value->is_constant()) known = {.nullable = value->value.is_null(), .literal = value};
+  const Column column = NewColumn(value->type);
+  facts(column) = std::move(known);
+  return {column, std::move(value)};
+}
+
+ColumnFacts& BindContext::facts(const Column& column) {
+  if (column.id >= facts_.size()) facts_.resize(column.id + 1);
+  return facts_[column.id];
+}
+
+void BindContext::CountQueryBlock(SourcePosition position) {
+  if (++query_blocks_ <= kMaxQueryBlocks) return;
+  throw Error(errors::kLimitExceeded,
+              "Statement is too large: the limit is " + std::to_string(kMaxQueryBlocks) + " SELECTs.",
+              position);
+}
+
+uint32_t BindContext::AddSubplan(Relation relation) {
+  subplans_.push_back({std::move(relation)});
+  return subplans_.size() - 1;
+}
+
+Relation BindContext::ScanSubplan(uint32_t number) {
+  Subplan& subplan = subplans_[number];
+  ++subplan.readers;
+  auto scan = MakePlan<SharedScanNode>();
+  scan->subplan = number;
+  std::vector<NamedColumn> columns;
+  for (const NamedColumn& source : subplan.relation.columns) {
+    columns.push_back({source.name, Assign(MakeColumn(source.column)).column});
+    scan->columns.push_back(columns.back().column);
+    scan->sources.push_back(source.column.id);
+  }
+  return {std::move(scan), std::move(columns)};
+}
+
+void BindContext::SetRoot(PlanPtr root) {
+  PlaceSubplans(root);
+  query_.plan.root = std::move(root);
+}
+
+void BindContext::PlaceSubplans(PlanPtr& node) {
+  for (PlanPtr& input : node->inputs) PlaceSubplans(input);
+  if (!node->Is<SharedScanNode>()) return;
+  auto& scan = node->As<SharedScanNode>();
+  Subplan& subplan = subplans_[scan.subplan];
+  if (!subplan.shared_as) PlaceSubplans(subplan.relation.plan);
+  if (subplan.readers == 1) {
+    std::vector<Assignment> renames;
+    renames.reserve(scan.columns.size());
+    for (size_t i = 0; i < scan.columns.size(); ++i) {
+      renames.push_back({scan.columns[i], MakeColumn(subplan.relation.columns[i].column)});
+    }
+    node = Project(std::move(subplan.relation.plan), std::move(renames));
+    return;
+  }
+  if (!subplan.shared_as) {
+    subplan.shared_as = query_.plan.shared.size();
+    query_.plan.shared.push_back(std::move(subplan.relation.plan));
+  }
+  scan.subplan = *subplan.shared_as;
+}
+
+PlanPtr SingleRow() {
+  auto values = MakePlan<ValuesNode>();
+  values->rows.emplace_back();
+  return values;
+}
+
+PlanPtr Filter(PlanPtr input, std::vector<ExprPtr> predicates) {
+  if (predicates.empty()) return input;
+  auto filter = MakePlan<FilterNode>(std::move(input));
+  filter->predicates = std::move(predicates);
+  return filter;
+}
+
+PlanPtr Project(PlanPtr input, std::vector<Assignment> assignments) {
+  if (assignments.empty()) return input;
+  auto project = MakePlan<ProjectNode>(std::move(input));
+  project->assignments = std::move(assignments);
+  return project;
+}
+
+}  // namespace firn::binder

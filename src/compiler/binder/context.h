@@ -1,0 +1,98 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "compiler/binder/binder.h"
+#include "sql/limits.h"
+
+namespace firn::binder {
+
+class CommonTables;
+class ExpressionBinder;
+
+/// A bound query.
+struct Relation {
+  PlanPtr plan;
+  std::vector<NamedColumn> columns;  ///< No two have one id.
+};
+
+/// What is known of a column beyond its type.
+struct ColumnFacts {
+  bool nullable = true;
+  std::shared_ptr<const ColumnSource> source;
+  ExprPtr literal;  ///< The constant that defines it, whose type yields more readily than a column's.
+};
+
+/// What the binding of one statement gathers.
+class BindContext {
+ public:
+  /// Adds to `query`: columns, tables and uses.
+  BindContext(const BindInputs& inputs, BoundQuery& query) : inputs_(inputs), query_(query) {}
+
+  const BindInputs& inputs() const { return inputs_; }
+  const Settings& settings() const { return inputs_.session.settings; }
+  BoundQuery& query() { return query_; }
+  NestingMeter& nesting() { return nesting_; }
+
+  Column NewColumn(const Type& type) { return query_.plan.NewColumn(type); }
+  /// A new column for `value`, with what is known of that.
+  Assignment Assign(ExprPtr value);
+  /// Good until the next call.
+  ColumnFacts& facts(const Column& column);
+
+  /// Throws past kMaxQueryBlocks.
+  void CountQueryBlock(SourcePosition position);
+
+  /// Keeps the plan of a CTE for ScanSubplan, and gives its number.
+  uint32_t AddSubplan(Relation relation);
+  Relation ScanSubplan(uint32_t number);
+  /// Makes `root` the query's plan. A subplan that it reads once is put in place, and the rest are shared.
+  void SetRoot(PlanPtr root);
+
+  /// The element of array binds that is being bound.
+  std::optional<size_t> array_index;
+  /// The least ExpressionBinder::depth at which a subquery has found a name outside itself.
+  size_t shallowest_capture = SIZE_MAX;
+
+ private:
+  struct Subplan {
+    Relation relation;
+    size_t readers = 0;
+    std::optional<uint32_t> shared_as;
+  };
+
+  void PlaceSubplans(PlanPtr& node);
+
+  const BindInputs& inputs_;
+  BoundQuery& query_;
+  NestingMeter nesting_;
+  std::vector<ColumnFacts> facts_;
+  std::vector<Subplan> subplans_;
+  size_t query_blocks_ = 0;
+};
+
+/// What surrounds a query, and so decides what its names mean.
+struct Environment {
+  BindContext& context;
+  const NameContext& names;
+  bool in_view = false;
+  ObjectPtr view;  ///< Null for one that is being created.
+  /// The innermost WITH, of which the first `visible_tables` can be read.
+  CommonTables* common_tables = nullptr;
+  size_t visible_tables = 0;
+  /// Resolves the names that the query lacks.
+  ExpressionBinder* outer = nullptr;
+};
+
+/// One row of no columns.
+PlanPtr SingleRow();
+/// `input`, under a node for `predicates` if there are any.
+PlanPtr Filter(PlanPtr input, std::vector<ExprPtr> predicates);
+/// `input`, under a node for `assignments` if there are any.
+PlanPtr Project(PlanPtr input, std::vector<Assignment> assignments);
+
+}  // namespace firn::binder

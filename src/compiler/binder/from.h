@@ -1,0 +1,26 @@
+#pragma once
+
+#include <span>
+
+#include "compiler/binder/context.h"
+#include "compiler/binder/scope.h"
+
+namespace firn::binder {
+
+/// A bound FROM clause, or a part of one.
+struct FromClause {
+  PlanPtr plan;
+  Scope scope;
+};
+
+/// A join's ON may use the aliases of `select_list`.
+FromClause BindFrom(const ast::Table& from, std::span<const ast::SelectItem> select_list,
+                    const Environment& environment);
+
+/// An item other than a join, with its aliases.
+FromClause BindTable(const ast::Table& table, const Environment& environment);
+
+/// All of `from` as one table with the aliases of `table`, if that has any.
+FromClause ApplyAliases(FromClause from, const ast::Table& table);
+
+}  // namespace firn::binder

@@ -1,0 +1,122 @@
+#include "compiler/binder/object_names.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/ascii.h"
+#include "base/error_codes.h"
+#include "sql/parser.h"
+
+namespace firn {
+namespace {
+
+/// How many parts the full name of an object of `kind` has.
+size_t FullLength(ObjectKind kind) {
+  switch (kind) {
+    case ObjectKind::kAccount:
+    case ObjectKind::kDatabase:
+    case ObjectKind::kUser:
+    case ObjectKind::kRole:
+    case ObjectKind::kWarehouse:
+      return 1;
+    case ObjectKind::kSchema:
+      return 2;
+    default:
+      return 3;
+  }
+}
+
+Error NoCurrent(ErrorKind kind, std::string_view what, std::string_view verb) {
+  return {kind, fmt::format("Cannot perform {}. This session does not have a current {}. Call 'USE {}', or "
+                            "use a qualified name.",
+                            verb, what, AsciiUpper(what))};
+}
+
+ast::Name Qualify(const NameContext& names, ObjectKind kind, ast::Name name, std::string_view verb) {
+  const size_t length = FullLength(kind);
+  if (name.parts.size() > length) {
+    throw Error(errors::kInvalidIdentifier, "invalid identifier '" + name.ToString() + "'", name.position);
+  }
+  const size_t missing = length - name.parts.size();
+  if (missing > 0 && names.database.empty()) throw NoCurrent(errors::kNoCurrentDatabase, "database", verb);
+  if (missing > 1 && names.schema.empty()) throw NoCurrent(errors::kNoCurrentSchema, "schema", verb);
+  if (missing > 1) name.parts.insert(name.parts.begin(), names.schema);
+  if (missing > 0) name.parts.insert(name.parts.begin(), names.database);
+  return name;
+}
+
+Error Unknown(ObjectKind kind, const ast::Name& name) {
+  std::string noun = AsciiLower(KindName(kind));
+  noun[0] = AsciiUpper(noun[0]);
+  return {NamespaceOf(kind) == ObjectKind::kTable ? errors::kUnknownTable : errors::kUnknownObject,
+          fmt::format("{} '{}' does not exist or not authorized.", noun, name.ToString())};
+}
+
+/// The schema that an entry of SEARCH_PATH names, or null.
+ObjectPtr SearchedSchema(const Snapshot& catalog, const NameContext& names, std::string_view entry) {
+  std::vector<std::string> parts;
+  if (EqualsIgnoringCase(entry, "$current")) {
+    parts = {names.schema};
+  } else if (EqualsIgnoringCase(entry, "$public")) {
+    parts = {"PUBLIC"};
+  } else if (!entry.empty()) {
+    parts = ParseName(entry).parts;
+  }
+  if (parts.empty() || parts.size() > 2) return nullptr;
+  const ObjectPtr database =
+      catalog.Find(kAccountObject, ObjectKind::kDatabase, parts.size() == 2 ? parts[0] : names.database);
+  return database ? catalog.Find(database->id, ObjectKind::kSchema, parts.back()) : nullptr;
+}
+
+ObjectPtr Search(const Snapshot& catalog, const NameContext& names, std::string_view path,
+                 std::string_view name) {
+  while (!path.empty()) {
+    const size_t comma = std::min(path.find(','), path.size());
+    if (const ObjectPtr schema = SearchedSchema(catalog, names, TrimSpace(path.substr(0, comma)))) {
+      if (ObjectPtr found = catalog.Find(schema->id, ObjectKind::kTable, name)) return found;
+    }
+    path.remove_prefix(std::min(comma + 1, path.size()));
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+ObjectPtr ResolveParent(const Snapshot& catalog, const NameContext& names, ObjectKind kind,
+                        const ast::Name& name, std::string_view verb) {
+  const ast::Name full = Qualify(names, kind, name, verb);
+  ObjectPtr parent = catalog.Find(kAccountObject);
+  ast::Name reached;
+  for (size_t i = 0; i + 1 < full.parts.size(); ++i) {
+    const ObjectKind container = i == 0 ? ObjectKind::kDatabase : ObjectKind::kSchema;
+    reached.parts.push_back(full.parts[i]);
+    parent = catalog.Find(parent->id, container, full.parts[i]);
+    if (!parent) throw Unknown(container, reached);
+  }
+  return parent;
+}
+
+ObjectPtr FindObject(const Snapshot& catalog, const NameContext& names, ObjectKind kind,
+                     const ast::Name& name, std::string_view verb) {
+  return catalog.Find(ResolveParent(catalog, names, kind, name, verb)->id, kind, name.last());
+}
+
+ObjectPtr ResolveObject(const Snapshot& catalog, const NameContext& names, ObjectKind kind,
+                        const ast::Name& name, std::string_view verb) {
+  if (ObjectPtr object = FindObject(catalog, names, kind, name, verb)) return object;
+  throw Unknown(kind, Qualify(names, kind, name, verb));
+}
+
+ObjectPtr ResolveRelation(const Snapshot& catalog, const NameContext& names, std::string_view search_path,
+                          const ast::Name& name) {
+  const bool bare = name.parts.size() == 1;
+  ObjectPtr object = bare ? Search(catalog, names, search_path, name.last())
+                          : FindObject(catalog, names, ObjectKind::kTable, name, "SELECT");
+  if (object) return object;
+  const ast::Name full = Qualify(names, ObjectKind::kTable, name, "SELECT");
+  throw Error(errors::kUnknownTable,
+              "Object '" + (bare ? name : full).ToString() + "' does not exist or not authorized.");
+}
+
+}  // namespace firn

@@ -1,0 +1,196 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/error_codes.h"
+#include "compiler/binder/common_tables.h"
+#include "compiler/binder/from.h"
+#include "compiler/binder/object_names.h"
+#include "compiler/binder/query.h"
+#include "expr/evaluator.h"
+#include "expr/typing.h"
+#include "plan/sources.h"
+#include "sql/parser.h"
+
+namespace firn::binder {
+namespace {
+
+constexpr ErrorKind kViewWidth{2057, "42601", true};
+constexpr ErrorKind kUnknownTableFunction{2143, "42P01", true};
+
+constexpr std::string_view kMissingTableFunctions[] = {
+    "FLATTEN",     "SPLIT_TO_TABLE", "STRTOK_SPLIT_TO_TABLE",    "INFER_SCHEMA", "VALIDATE",
+    "RESULT_SCAN", "TO_QUERY",       "GET_QUERY_OPERATOR_STATS", "EXPLAIN_JSON"};
+
+FromClause AsTable(Relation relation, std::vector<std::string> name = {}) {
+  return {std::move(relation.plan),
+          Scope({.name = std::move(name), .columns = ColumnList(relation.columns)})};
+}
+
+FromClause AsTable(ExternalTable table) {
+  return {std::move(table.plan), Scope({.columns = ColumnList(table.columns),
+                                        .by_name = std::move(table.by_name),
+                                        .by_expression = std::move(table.by_expression)})};
+}
+
+Relation ScanTable(const ObjectPtr& table, BindContext& context) {
+  const BindInputs& inputs = context.inputs();
+  std::vector<ScannedTable>& tables = context.query().tables;
+  auto scan = MakePlan<ScanNode>();
+  scan->table_name = inputs.catalog.QualifiedName(*table);
+  scan->table = std::ranges::find(tables, table, &ScannedTable::table) - tables.begin();
+  if (scan->table == tables.size()) {
+    tables.push_back({table, inputs.version ? inputs.version(*table) : inputs.catalog.Version(table->id)});
+  }
+  std::vector<NamedColumn> columns;
+  for (const TableColumn& stored : table->table.columns) {
+    const Column column = context.NewColumn(stored.type);
+    context.facts(column).nullable = !stored.not_null;
+    scan->columns.push_back({column, stored.field, stored.if_absent, stored.name});
+    columns.push_back({stored.name, column});
+  }
+  return {std::move(scan), std::move(columns)};
+}
+
+Relation ExpandView(const ObjectPtr& view, const NameContext& home, BindContext& context) {
+  Relation relation;
+  try {
+    relation = BindRelation(*ParseQuery(view->view.query),
+                            {.context = context, .names = home, .in_view = true, .view = view});
+  } catch (const Error& error) {
+    const bool is_final = !error.kind().compilation || error.code() == errors::kInvalidView.code ||
+                          error.code() == errors::kLimitExceeded.code;
+    if (is_final) throw;
+    throw Error(errors::kInvalidView,
+                fmt::format("Failure during expansion of view '{}': {}", view->name, error.what()));
+  }
+  const std::vector<ViewColumn>& declared = view->view.columns;
+  if (declared.size() != relation.columns.size()) {
+    throw Error(
+        kViewWidth,
+        fmt::format("View definition for '{}' declared {} column(s), but view query produces {} column(s).",
+                    context.inputs().catalog.QualifiedName(*view), declared.size(), relation.columns.size()));
+  }
+  for (size_t i = 0; i < declared.size(); ++i) relation.columns[i].name = declared[i].name;
+  return relation;
+}
+
+FromClause ReadObject(const ObjectPtr& object, const Environment& environment) {
+  BindContext& context = environment.context;
+  const ObjectPtr schema = context.inputs().catalog.Find(object->parent);
+  const NameContext home{context.inputs().catalog.Find(schema->parent)->name, schema->name};
+  if (object->kind != ObjectKind::kView && object->kind != ObjectKind::kTable) {
+    throw NotImplemented(fmt::format("reading a {}", KindName(object->kind)));
+  }
+  context.query().uses.push_back({object, "SELECT", environment.view});
+  Relation relation =
+      object->kind == ObjectKind::kView ? ExpandView(object, home, context) : ScanTable(object, context);
+  const auto source = std::make_shared<const ColumnSource>(home.database, home.schema, object->name);
+  for (const NamedColumn& named : relation.columns) context.facts(named.column).source = source;
+  return AsTable(std::move(relation), {home.database, home.schema, object->name});
+}
+
+bool IsInInformationSchema(const ast::Name& name) {
+  return name.parts.size() > 1 && name.parts[name.parts.size() - 2] == "INFORMATION_SCHEMA";
+}
+
+FromClause BindNamed(const ast::NamedTable& table, const Environment& environment) {
+  BindContext& context = environment.context;
+  if (table.changes != ast::NamedTable::Changes::kNone) throw NotImplemented("CHANGES", table.position);
+  if (table.at) throw NotImplemented("Time Travel (AT and BEFORE)", table.position);
+  if (IsInInformationSchema(table.name)) throw NotImplemented("INFORMATION_SCHEMA", table.position);
+  if (auto relation = CommonTables::Read(table, environment))
+    return AsTable(std::move(*relation), table.name.parts);
+  if (table.name.parts == std::vector<std::string>{"DUAL"}) {
+    const Assignment cell = context.Assign(MakeNull());
+    return AsTable({Project(SingleRow(), {cell}), {{"COLUMN1", cell.column}}}, table.name.parts);
+  }
+  const std::string_view search_path =
+      environment.in_view ? "$current" : context.settings().Get("SEARCH_PATH", "$current, $public");
+  return ReadObject(ResolveRelation(context.inputs().catalog, environment.names, search_path, table.name),
+                    environment);
+}
+
+Value ConstantArgument(const ast::Expr& expr, const Type& type, const Environment& environment) {
+  const Settings& settings = environment.context.settings();
+  return EvaluateConstant(BindCast(BindConstant(expr, environment), type, CastMode::kImplicit, settings),
+                          settings);
+}
+
+FromClause BindGenerator(const ast::Call& call, const Environment& environment) {
+  if (!call.args.empty())
+    throw Error(errors::kInvalidParameter, "GENERATOR takes ROWCOUNT => n.", call.position);
+  auto generate = MakePlan<GenerateNode>();
+  for (const auto& [name, value] : call.named_args) {
+    if (name.text == "TIMELIMIT") throw NotImplemented("GENERATOR with TIMELIMIT", name.position);
+    if (name.text != "ROWCOUNT")
+      throw Error(errors::kInvalidParameter, "invalid parameter '" + name.text + "'", name.position);
+    const Value rows = ConstantArgument(*value, Type::Number(18), environment);
+    if (rows.integer() < 0)
+      throw Error(errors::kInvalidParameter, "ROWCOUNT cannot be negative.", value->position);
+    generate->rows = rows.integer();
+  }
+  const Column position = generate->position = environment.context.NewColumn(Type::Number(19));
+  return {std::move(generate), Scope({.row_number = position})};
+}
+
+FromClause BindTableFunction(const ast::Call& call, const Environment& environment) {
+  const BindHooks& hooks = environment.context.inputs().hooks;
+  const std::string name = call.name.ToString();
+  if (name == "GENERATOR") return BindGenerator(call, environment);
+  if (name == "RESULT_SCAN" && hooks.result_scan) {
+    if (call.args.size() != 1)
+      throw Error(errors::kInvalidParameter, "RESULT_SCAN takes a query id.", call.position);
+    const Value query_id = ConstantArgument(*call.args[0], Type::Text(), environment);
+    return AsTable(hooks.result_scan(query_id.string(), environment.context.query().plan));
+  }
+  if (std::ranges::contains(kMissingTableFunctions, name) || IsInInformationSchema(call.name)) {
+    throw NotImplemented(name, call.position);
+  }
+  throw Error(kUnknownTableFunction, "Unknown table function " + name, call.position);
+}
+
+FromClause BindUnaliased(const ast::Table& table, const Environment& environment) {
+  switch (table.kind) {
+    case ast::TableKind::kNamed:
+      return BindNamed(table.As<ast::NamedTable>(), environment);
+    case ast::TableKind::kDerived:
+      return AsTable(BindRelation(*table.As<ast::DerivedTable>().query, environment));
+    case ast::TableKind::kFunction:
+      return BindTableFunction(*table.As<ast::FunctionTable>().call, environment);
+    case ast::TableKind::kStage: {
+      const auto& open_stage = environment.context.inputs().hooks.stage;
+      if (!open_stage) throw NotImplemented("reading a stage here", table.position);
+      return AsTable(
+          open_stage(table.As<ast::StageTable>(), environment.names, environment.context.query().plan));
+    }
+    case ast::TableKind::kSample:
+      throw NotImplemented("SAMPLE", table.position);
+    case ast::TableKind::kPivot:
+      throw NotImplemented("PIVOT", table.position);
+    case ast::TableKind::kUnpivot:
+      throw NotImplemented("UNPIVOT", table.position);
+    case ast::TableKind::kJoin:
+      break;
+  }
+  FIRN_UNREACHABLE();
+}
+
+}  // namespace
+
+FromClause BindTable(const ast::Table& table, const Environment& environment) {
+  return ApplyAliases(BindUnaliased(table, environment), table);
+}
+
+FromClause ApplyAliases(FromClause from, const ast::Table& table) {
+  if (!table.alias) return from;
+  std::vector<NamedColumn> columns = from.scope.columns().all();
+  RenameColumns(columns, table.column_aliases);
+  ScopeTable aliased = from.scope.tables().size() == 1 ? from.scope.tables()[0] : ScopeTable();
+  aliased.name = {table.alias->text};
+  aliased.columns = ColumnList(columns);
+  return {std::move(from.plan), Scope(std::move(aliased))};
+}
+
+}  // namespace firn::binder
