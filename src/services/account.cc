@@ -4,6 +4,7 @@
 
 #include "base/serial.h"
 #include "services/deployment.h"
+#include "services/loading/stage.h"
 #include "services/secrets.h"
 
 namespace firn {
@@ -70,7 +71,7 @@ void Account::DropTemporaryObjects(SessionId session) {
   const std::string key = std::to_string(session);
   if (!sessions_with_temporaries_.Get(key)) return;
   const std::unique_ptr<Transaction> transaction = catalog_.Begin(session);
-  transaction->Read();
+  for (const ObjectId stage : TemporaryStages(*transaction->Read())) StageFiles(*store_, stage).RemoveAll();
   transaction->DropTemporaryObjects();
   transaction->Commit();
   sessions_with_temporaries_.Delete(key, Durability::kLazy);

@@ -5,6 +5,7 @@
 #include "base/error_codes.h"
 #include "base/log.h"
 #include "services/bindings.h"
+#include "services/loading/staged_table.h"
 #include "services/result_scan.h"
 
 namespace firn {
@@ -55,6 +56,9 @@ BindInputs StatementContext::bind_inputs() {
   BindInputs inputs{*snapshot_, compiler_session_, binds_};
   inputs.hooks.result_scan = [this](const std::string& query_id, LogicalPlan& plan) {
     return ScanResult(account_.queries(), session_.user(), query_id, plan);
+  };
+  inputs.hooks.stage = [this](const ast::StageTable& table, const NameContext& names, LogicalPlan& plan) {
+    return BindStagedTable(*this, table, names, plan);
   };
   return inputs;
 }

@@ -45,6 +45,12 @@ NameContext CurrentNames(const StatementContext& context);
 StagePlace ResolveStage(StatementContext& context, const NameContext& names,
                         const ast::StageLocation& location, StageUse use);
 
+/// While running: once the statement has committed, deletes the files of `stage` if it no longer exists.
+void DeleteFilesIfDropped(StatementContext& context, ObjectId stage);
+
+/// The session's temporary stages and tables, whose staged files end with it.
+std::vector<ObjectId> TemporaryStages(const Snapshot& snapshot);
+
 /// The named file format that a FILE_FORMAT option refers to, on which it requires USAGE; null if none.
 ObjectPtr ResolveNamedFormat(StatementContext& context, const NameContext& names, const ast::Option& option);
 

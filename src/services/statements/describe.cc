@@ -5,6 +5,7 @@
 
 #include "base/ascii.h"
 #include "results/driver_types.h"
+#include "services/loading/descriptions.h"
 #include "services/object_names.h"
 #include "services/statements/handlers.h"
 #include "services/statements/listing.h"
@@ -37,6 +38,11 @@ std::string TypeAsJson(const TableColumn& column) {
 
 PreparedStatement PrepareDescribe(StatementContext& context, const ast::Describe& statement) {
   const std::string_view type_name = ast::ObjectTypeName(statement.type);
+  const bool is_stage = statement.type == ast::ObjectType::kStage;
+  if ((is_stage || statement.type == ast::ObjectType::kFileFormat) && statement.options.empty()) {
+    const ObjectPtr object = ResolveObject(context, KindOf(statement.type), statement.name, "DESCRIBE", "");
+    return Listing(StatementType::kDescribe, is_stage ? DescribeStage(*object) : DescribeFileFormat(*object));
+  }
   if (!IsRelation(statement.type)) throw NotImplemented(fmt::format("DESCRIBE {}", type_name));
   for (const ast::Option& option : statement.options) {
     if (option.name == "TYPE" && EqualsIgnoringCase(option.text, "COLUMNS")) continue;

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "base/error_codes.h"
+#include "services/loading/stage.h"
 #include "services/object_names.h"
 #include "services/statements/handlers.h"
 
@@ -49,6 +50,7 @@ PreparedStatement PrepareDrop(StatementContext& context, const ast::Drop& statem
   }
   return {.run = [&context, object](StatementResult& result) {
     context.transaction().Drop(object->id);
+    if (object->kind == ObjectKind::kStage) DeleteFilesIfDropped(context, object->id);
     Leave(context, *object);
     result.rows = ResultSet::Status(fmt::format("{} successfully dropped.", object->name));
   }};

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "services/loading/statements.h"
+
 namespace firn {
 namespace {
 
@@ -15,6 +17,10 @@ PreparedStatement PrepareCreateObject(StatementContext& context, const ast::Crea
       return PrepareCreateDatabase(context, statement);
     case ast::ObjectType::kSchema:
       return PrepareCreateSchema(context, statement);
+    case ast::ObjectType::kStage:
+      return PrepareCreateStage(context, statement);
+    case ast::ObjectType::kFileFormat:
+      return PrepareCreateFileFormat(context, statement);
     default:
       throw Unbuilt("CREATE", statement.type);
   }
@@ -53,13 +59,17 @@ PreparedStatement Prepare(StatementContext& context, const ast::Statement& state
       return PrepareShow(context, statement.As<ast::Show>());
     case kDescribe:
       return PrepareDescribe(context, statement.As<ast::Describe>());
-
     case kPut:
+      return PreparePut(context, statement.As<ast::Put>());
     case kGet:
+      return PrepareGet(context, statement.As<ast::Get>());
     case kList:
+      return PrepareList(context, statement.As<ast::List>());
     case kRemove:
+      return PrepareRemove(context, statement.As<ast::Remove>());
     case kCopyIntoTable:
-      throw NotImplemented("stages");
+      return PrepareCopyIntoTable(context, statement.As<ast::CopyIntoTable>());
+
     case kCopyIntoStage:
       throw NotImplemented("COPY INTO a stage");
     case kMultiInsert:

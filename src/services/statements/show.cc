@@ -5,6 +5,7 @@
 
 #include "data/value_text.h"
 #include "results/driver_types.h"
+#include "services/loading/descriptions.h"
 #include "services/statements/handlers.h"
 #include "services/statements/listing.h"
 
@@ -58,6 +59,12 @@ Value TableKind(const Row& row) {
   if (row.object.persistence == Persistence::kPermanent) return TextValue("TABLE");
   return TextValue(row.object.persistence == Persistence::kTransient ? "TRANSIENT" : "TEMPORARY");
 }
+
+Value StageType(const Row& row) {
+  return TextValue(row.object.persistence == Persistence::kTemporary ? "INTERNAL TEMPORARY" : "INTERNAL");
+}
+Value FormatType(const Row& row) { return TextValue(FileFormatType(row.object)); }
+Value FormatOptions(const Row& row) { return TextValue(FileFormatOptionsAsJson(row.object)); }
 
 Value OwnerName(const Row& row) {
   const ObjectPtr role = row.context.snapshot().Find(row.object.owner);
@@ -128,6 +135,14 @@ const ObjectListing* FindListing(std::string_view what) {
       {"OBJECTS", {kTable, kView},
        {kCreatedOn, kName, kDatabaseName, kSchemaName, kKind, kComment, {"cluster_by", Blank}, kRows, kBytes,
         kOwner, kRetentionTime, kOwnerRoleType, {"is_hybrid", No}, {"is_dynamic", No}, {"is_iceberg", No}}},
+      {"STAGES", {kStage},
+       {kCreatedOn, kName, kDatabaseName, kSchemaName, {"url", Blank}, {"has_credentials", No},
+        {"has_encryption_key", No}, kOwner, kComment, {"region", Null}, {"type", StageType}, {"cloud", Null},
+        {"notification_channel", Null}, {"storage_integration", Null}, {"endpoint", Null}, kOwnerRoleType,
+        {"directory_enabled", No}}},
+      {"FILE FORMATS", {kFileFormat},
+       {kCreatedOn, kName, kDatabaseName, kSchemaName, {"type", FormatType}, kOwner, kComment,
+        {"format_options", FormatOptions}, kOwnerRoleType}},
   };
   // clang-format on
   const ObjectListing* found = std::ranges::find(kListings, what, &ObjectListing::what);

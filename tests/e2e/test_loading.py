@@ -1,0 +1,272 @@
+"""PUT, GET and COPY through the driver, on files that the tests write."""
+
+import bz2
+import datetime as dt
+import gzip
+import hashlib
+import uuid
+import zipfile
+import zlib
+from decimal import Decimal
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from snowflake.connector.errors import ProgrammingError
+
+HUTS = "1,Aster\n2,Hütte\n"
+HUT_ROWS = [(1, "Aster"), (2, "Hütte")]
+BY_NAME = "file_format = (type = parquet) match_by_column_name = case_insensitive"
+
+
+@pytest.fixture
+def put(sql, tmp_path):
+    """`put(content, [name])` stages bytes, text or an Arrow table in @st, as they are."""
+    sql("create stage st")
+
+    def stage(content, name="data", folder="", **parquet_options):
+        path = tmp_path / name
+        if isinstance(content, pa.Table):
+            pq.write_table(content, path, **parquet_options)
+        else:
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+        sql(f"put 'file://{path}' '@st/{folder}' auto_compress = false overwrite = true")
+
+    return stage
+
+
+def failure(sql, statement):
+    with pytest.raises(ProgrammingError) as caught:
+        sql(statement)
+    return caught.value.msg
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        (gzip.compress(HUTS.encode()), ""),
+        (gzip.compress(HUTS[:5].encode()) + gzip.compress(HUTS[5:].encode()), ""),
+        (bz2.compress(HUTS.encode()), ""),
+        (pa.compress(HUTS.encode(), "zstd", asbytes=True), ""),
+        (zlib.compress(HUTS.encode()), ""),
+        (zlib.compress(HUTS.encode(), wbits=-15), "compression = raw_deflate"),
+        (pa.compress(HUTS.encode(), "brotli", asbytes=True), "compression = brotli"),
+        (HUTS.encode("utf-8-sig"), ""),
+        (HUTS.encode("utf-16"), ""),
+        (HUTS.encode("utf-32"), ""),
+        (HUTS.encode("utf-16-be"), "encoding = 'UTF-16BE'"),
+        (HUTS.encode("cp1252"), "encoding = 'windows-1252'"),
+        (HUTS.replace("\n", "\r\n"), ""),
+        (HUTS.replace("\n", "\r"), r"record_delimiter = '\r'"),
+        (HUTS.rstrip(), ""),
+        (HUTS.replace("\n", "\n\n"), "skip_blank_lines = true"),
+        (HUTS.replace(",", "\t"), r"field_delimiter = '\t'"),
+        (HUTS.replace(",", "\x01"), "field_delimiter = '0x01'"),
+        (HUTS.replace(",", "¦¦"), "field_delimiter = '¦¦'"),
+        (' 1 , "Aster" \n2,  Hütte\n', "trim_space = true field_optionally_enclosed_by = '\"'"),
+        ('a "title\nid,name\n' + HUTS, "skip_header = 2 field_optionally_enclosed_by = '\"'"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and "=" in value else "",
+)
+def test_a_variant_loads_like_the_clean_file(sql, put, content, options):
+    sql("create table t (id int, name varchar)")
+    put(content)
+    sql(f"copy into t from @st file_format = (type = csv {options})")
+    assert sql("select * from t order by id") == HUT_ROWS
+
+
+@pytest.mark.parametrize(
+    ("content", "parts"),
+    [
+        ("1,a,\nmany,b,\n", ["'many'", "File 'data', line 2, character 1", 'Row 2, column "T"["ID":1]']),
+        ("id,name,day\n", ["SKIP_HEADER"]),
+        ("1;a;\n", ["FIELD_DELIMITER = ';'"]),
+        ('1,"a,b",\n', ["FIELD_OPTIONALLY_ENCLOSED_BY"]),
+        ("1,a,\n\n2,b,\n", ["line 2", "SKIP_BLANK_LINES"]),
+        ("1,a\\,\n", ["ESCAPE_UNENCLOSED_FIELD"]),
+        ("1,a,\nNULL,b,\n", ["NULL_IF"]),
+        ("1,a,31.01.2030\n", ["'31.01.2030'", "character 5", "DATE_FORMAT"]),
+        ("1,far too long,\n", ["length limit (5)", "TRUNCATECOLUMNS"]),
+        (",a,\n", ["non-nullable", '"ID":1']),
+        ("1,é,\n".encode("latin-1"), ["0xE9", "ENCODING"]),
+        ("1,a,\n".encode("utf-16-le"), ["ENCODING = 'UTF16LE'"]),
+        (gzip.compress(b"1,a,\n" * 1000)[:-12], ["decompression", "File 'data'"]),
+        (pa.table({"id": [1]}), ["TYPE = PARQUET"]),
+    ],
+    ids=lambda value: value[-1] if isinstance(value, list) else "",
+)
+def test_an_error_names_the_place_and_the_remedy(sql, put, content, parts):
+    sql("create table t (id int not null, name varchar(5), day date)")
+    put(content)
+    message = failure(sql, "copy into t from @st")
+    assert [part for part in parts if part not in message] == [], message
+    assert sql("select count(*) from t") == [(0,)]
+
+
+def test_a_zip_archive_is_named_as_such(sql, put, tmp_path):
+    with zipfile.ZipFile(tmp_path / "huts.zip", "w") as archive:
+        archive.writestr("huts.csv", HUTS)
+    put((tmp_path / "huts.zip").read_bytes())
+    assert "zip" in failure(sql, "select $1 from @st")
+
+
+def test_a_damaged_file_loads_no_rows_under_continue(sql, put):
+    sql("create table t (id int, name varchar)")
+    put(HUTS, "good")
+    put(gzip.compress(b"7,a\n" * 5_000_000)[:-100], "cut")
+    results = sql("copy into t from @st on_error = continue")
+    assert [(row[0], row[1], row[3]) for row in results] == [("st/cut", "LOAD_FAILED", 0), ("st/good", "LOADED", 2)]
+    assert sql("select * from t order by id") == HUT_ROWS
+
+
+def test_a_large_file_with_line_breaks_in_fields_loads_every_row_once(sql, put):
+    count = 1_000_000
+    put("".join(f'{number},"first line\n{number},""second"" line"\n' for number in range(1, count + 1)))
+    sql("create table t (id int, note varchar, row_number int)")
+    sql(
+        "copy into t from (select $1, $2, metadata$file_row_number from @st)"
+        " file_format = (field_optionally_enclosed_by = '\"')"
+    )
+    intact = "id = row_number and note = 'first line\\n' || id || ',\"second\" line'"
+    assert sql(f"select count(*), count(distinct id) from t where {intact}") == [(count, count)]
+    assert sql("select count(*) from t") == [(count,)]
+
+
+def test_parquet_scalar_types(sql, put):
+    moment = dt.datetime(2024, 2, 29, 13, 45, 10, 123000)
+    key = uuid.UUID(int=0xABCDEF << 100)
+    columns = [
+        ("boolean", pa.bool_(), True, True),
+        ("int", pa.int8(), -128, -128),
+        ("int", pa.uint32(), 2**32 - 1, 2**32 - 1),
+        ("int", pa.uint64(), 2**64 - 1, 2**64 - 1),
+        ("number(10, 2)", pa.int64(), 7, Decimal("7.00")),
+        ("number(38, 4)", pa.decimal128(38, 4), Decimal(f"-{'9' * 34}.1234"), Decimal(f"-{'9' * 34}.1234")),
+        ("number(5, 1)", pa.decimal128(6, 2), Decimal("1.25"), Decimal("1.3")),
+        ("number(5, 1)", pa.float64(), 2.5, Decimal("2.5")),
+        ("float", pa.float32(), 0.5, 0.5),
+        ("float", pa.float16(), 1.5, 1.5),
+        ("float", pa.int32(), 3, 3.0),
+        ("varchar", pa.string(), "névé, and more than twelve bytes", "névé, and more than twelve bytes"),
+        ("varchar", pa.dictionary(pa.int8(), pa.string()), "a", "a"),
+        ("varchar", pa.float64(), 0.1234567890123, "0.1234567890123"),
+        ("varchar", pa.uuid(), key.bytes, str(key)),
+        ("varchar", pa.null(), None, None),
+        ("int", pa.string(), "42", 42),
+        ("binary", pa.binary(), b"\xff\0", b"\xff\0"),
+        ("binary", pa.binary(2), b"ab", b"ab"),
+        ("date", pa.date32(), dt.date(1969, 12, 31), dt.date(1969, 12, 31)),
+        ("date", pa.timestamp("us"), moment, moment.date()),
+        ("time", pa.time32("ms"), moment.time(), moment.time()),
+        ("time", pa.time64("ns"), moment.time(), moment.time()),
+        ("timestamp_ntz", pa.timestamp("ms"), moment, moment),
+        ("timestamp_ntz", pa.timestamp("ns"), moment, moment),
+        ("timestamp_ntz(0)", pa.timestamp("us"), moment, moment.replace(microsecond=0)),
+        ("timestamp_ntz", pa.timestamp("us"), dt.datetime(9999, 12, 31), dt.datetime(9999, 12, 31)),
+        ("timestamp_ltz", pa.timestamp("us", "UTC"), moment, moment.replace(tzinfo=dt.UTC)),
+        ("timestamp_tz", pa.timestamp("us", "UTC"), moment, moment.replace(tzinfo=dt.UTC)),
+    ]
+    sql(f"create table t (id int, {', '.join(f'c{n} {column[0]}' for n, column in enumerate(columns))})")
+    arrays = {f"c{n}": pa.array([value, None], kind) for n, (_, kind, value, _) in enumerate(columns)}
+    put(pa.table({"id": [1, 2], **arrays}))
+    sql(f"copy into t from @st {BY_NAME}")
+    assert sql("select * from t order by id") == [(1, *(column[3] for column in columns)), (2, *[None] * len(columns))]
+
+
+def test_parquet_row_groups_bad_rows_and_old_timestamps(sql, put):
+    seen = dt.datetime(2001, 2, 3, 4, 5, 6)
+    table = pa.table({"id": range(1, 10_001), "seen": [seen] * 10_000, "tags": [["a"]] * 10_000})
+    put(table, row_group_size=3000, use_deprecated_int96_timestamps=True)
+    sql("create table t (id number(4), seen timestamp_ntz)")
+    assert 'Row 10000, column "T"["ID":1]' in failure(sql, f"copy into t from @st {BY_NAME}")
+    assert sql(f"copy into t from @st {BY_NAME} on_error = continue")[0][1:4] == ("PARTIALLY_LOADED", 10_000, 9999)
+    assert sql("select count(distinct id), max(id), min(seen), max(seen) from t") == [(9999, 9999, seen, seen)]
+
+    sql("create file format pq type = parquet")
+    source = "from @st (file_format => 'pq')"
+    assert sql(f"select count(*) {source} where $1:id::int = metadata$file_row_number") == [(10_000,)]
+    assert sql(f"select count($1:ID::int) {source}") == [(0,)]
+    assert "not implemented" in failure(sql, f"select $1:tags::varchar {source}")
+    assert "not implemented" in failure(sql, f"select $1 {source}")
+
+
+def test_parquet_transform(sql, put):
+    put(pa.table({"id": [1, 2], "Hut name": ["Aster", "Hütte"]}))
+    sql("create table t (id int, name varchar, loud varchar)")
+    items = '$1:id, $1:"Hut name"::varchar, upper($1:"Hut name"::varchar)'
+    sql(f"copy into t from (select {items} from @st) file_format = (type = parquet)")
+    assert sql("select * from t order by id") == [(1, "Aster", "ASTER"), (2, "Hütte", "HÜTTE")]
+
+
+def test_a_file_that_is_not_parquet_is_refused(sql, put):
+    sql("create table t (id int)")
+    put(HUTS)
+    assert "Error parsing the parquet file" in failure(sql, f"copy into t from @st {BY_NAME}")
+
+
+def test_get_returns_the_bytes_that_were_put(sql, put, tmp_path):
+    content = bytes(range(256)) * 10_000
+    put(content, "100% of it.bin", "a b/")
+    put(b"", "a b")
+    assert [row[:3] for row in sql("list @st")] == [
+        ("st/a b", 0, hashlib.md5(b"").hexdigest()),
+        ("st/a b/100% of it.bin", len(content), hashlib.md5(content).hexdigest()),
+    ]
+    (tmp_path / "out").mkdir()
+    sql(f"get '@st/a b/' 'file://{tmp_path}/out'")
+    assert [(path.name, path.read_bytes()) for path in (tmp_path / "out").iterdir()] == [("100% of it.bin", content)]
+
+
+def test_a_path_cannot_leave_its_stage(sql, put, tmp_path):
+    put(HUTS)
+    for statement in (f"put 'file://{tmp_path}/data' '@st/../x'", "list '@st/a/../../'", "remove '@st/..'"):
+        assert "Invalid stage path" in failure(sql, statement)
+    sql("create table t (id int, name varchar)")
+    assert "Invalid stage path" in failure(sql, "copy into t from @st files = ('../data')")
+
+
+def test_a_changed_file_loads_again(sql, put):
+    sql("create table t (id int, name varchar)")
+    for content, rows in ((HUTS, 2), (HUTS, 2), ("3,Cairn\n", 3)):
+        put(content)
+        sql("copy into t from @st")
+        assert sql("select count(*) from t") == [(rows,)]
+
+
+def test_staged_files_and_load_history_survive_a_kill(start_server, tmp_path):
+    (tmp_path / "huts.csv").write_text(HUTS)
+    server = start_server()
+    with server.connect() as connection:
+        connection.execute_string(
+            "create database d; create table t (id int, name varchar);"
+            f"put 'file://{tmp_path}/huts.csv' @%t; copy into t"
+        )
+        server.kill()
+        server.start()
+    with server.connect(database="D", schema="PUBLIC") as connection:
+        cursor = connection.cursor()
+        assert cursor.execute("copy into t").fetchall() == [("Copy executed with 0 files processed.",)]
+        assert cursor.execute("select count(*) from @%t").fetchall() == [(2,)]
+        assert cursor.execute("select * from t order by id").fetchall() == HUT_ROWS
+
+
+def test_dropping_a_stage_deletes_its_files(start_server, tmp_path):
+    (tmp_path / "huts.csv").write_text(HUTS)
+    server = start_server()
+
+    def stored():
+        return [path for path in server.data.glob("**/stages/**/*") if path.is_file()]
+
+    with server.connect() as connection:
+        connection.cursor().execute("create database d")
+        for create, end in (
+            ("create stage a", "drop stage a"),
+            ("create stage a", "create or replace stage a"),
+            ("create temporary stage a", None),
+        ):
+            connection.execute_string(f"drop stage if exists a; {create}; put 'file://{tmp_path}/huts.csv' @a")
+            assert stored()
+            if end:
+                connection.cursor().execute(end)
+                assert not stored()
+    assert not stored()
