@@ -305,6 +305,7 @@ void AddCasts(FunctionRegistry& registry) {
   registry.ImplementKernel<Retype>("retype", kMonotonic, KernelInput::kValuesAndNulls);
   registry.ImplementKernel<Parse<false>>("parse", kFallible, KernelInput::kValues);
   registry.ImplementKernel<Parse<true>>("try_parse", kTotal, KernelInput::kValues);
+  registry.ImplementKernel<Parse<true>>("try_decode", kFallible, KernelInput::kValues);  // On a bad format.
   registry.Implement<Print<Int128>>("print", kTotal);
   registry.Implement<Print<Binary>>("print_binary", kFallible);
   registry.Implement<PrintFloat>("print_float", kTotal);

@@ -55,8 +55,10 @@ CastMode ModeOf(const FunctionCall& call) { return IsTry(call) ? CastMode::kTry 
 ExprPtr ConvertTo(const FunctionCall& call, const Type& type, bool has_format) {
   if (!has_format) return BindCast(call.arg(0), type, ModeOf(call), call.settings());
   if (call.type(0).id != TypeId::kText && call.type(0).id != TypeId::kNull) throw call.Mismatch();
-  if (!type.is_numeric())
-    return Invoke(IsTry(call) ? "try_parse" : "parse", {call.Text(0), call.Text(1)}, type);
+  if (!type.is_numeric()) {
+    const std::string_view tolerant = type.id == TypeId::kBinary ? "try_decode" : "try_parse";
+    return Invoke(IsTry(call) ? tolerant : "parse", {call.Text(0), call.Text(1)}, type);
+  }
   ExprPtr plain =
       Invoke(IsTry(call) ? "try_unformat" : "unformat", {call.Text(0), call.Text(1)}, Type::Text());
   return BindCast(std::move(plain), type, ModeOf(call), call.settings());
