@@ -123,7 +123,7 @@ class Fragmenter {
   Placement PlaceOrdered(PlanNode& node) {
     PlanPtr& input = node.inputs[0];
     const Placement from = Place(input);
-    if (!from.is_spread) return from;
+    if (!from.is_spread) return {};
     uint64_t rows = 0;
     if (node.Is<SortNode>() && node.As<SortNode>().limit) {
       auto local = MakePlan<SortNode>(std::move(input));
@@ -170,6 +170,7 @@ class Fragmenter {
   Placement PlaceAggregate(AggregateNode& aggregate) {
     const auto key_values = [&] {
       std::vector<ExprPtr> values;
+      values.reserve(aggregate.keys.size());
       for (const Assignment& key : aggregate.keys) values.push_back(key.value);
       return aggregate.grouping_sets.empty() ? values : std::vector<ExprPtr>();
     };
@@ -185,6 +186,7 @@ class Fragmenter {
     Placement placed = Colocate(input, from, key_values());
     if (!placed.is_spread) return placed;
     std::vector<ExprPtr> columns;
+    columns.reserve(aggregate.keys.size());
     for (const Assignment& key : aggregate.keys) columns.push_back(MakeColumn(key.column));
     return {true, Pick(columns, *Locate(placed.keys, key_values()))};
   }

@@ -149,6 +149,7 @@ double Estimator::AggregateRows(const PlanNode& node) {
   const auto& aggregate = node.As<AggregateNode>();
   const double input = node.input().estimated_rows;
   std::vector<double> distinct;
+  distinct.reserve(aggregate.keys.size());
   for (const auto& [column, value] : aggregate.keys)
     distinct.push_back((columns_[column.id] = Of(*value)).distinct);
   if (aggregate.grouping_sets.empty()) {

@@ -61,8 +61,10 @@ class Pusher {
       predicates = Normalized(both);
       Bypass(node);
     }
-    // TRUE has been dropped, so any constant is FALSE or NULL.
-    if (std::ranges::any_of(predicates, [](const ExprPtr& predicate) { return predicate->is_constant(); })) {
+    const auto is_never_true = [](const ExprPtr& term) {
+      return term->is_constant() && !term->value.boolean();
+    };
+    if (std::ranges::any_of(predicates, is_never_true)) {
       node = EmptyLike(*node);
       return;
     }
