@@ -118,7 +118,7 @@ def run(workload: Workload, queries: list[Query], options: argparse.Namespace) -
             results.append(result := measure(query, firn, peer, options.runs))
             print_measurement(result)
             if options.explain and result.firn:
-                for row in firn.execute(f"explain analyze {query.sql}").fetchall():
-                    print(*("" if cell is None else cell for cell in row), sep="\t")
+                for row in firn.execute(f"explain analyze using text {query.sql}").fetchall():
+                    print(*row)
         print_summary(results)
         return not any(result.problem for result in results)
