@@ -1,4 +1,4 @@
-// Random and sequential values.
+// Random values.
 
 #include <atomic>
 #include <cmath>
@@ -8,7 +8,6 @@
 
 #include "base/error_codes.h"
 #include "base/uuid.h"
-#include "data/decimal.h"
 #include "data/hash.h"
 #include "expr/function_registry.h"
 #include "expr/functions/families.h"
@@ -73,27 +72,6 @@ struct Random {
   uint64_t index = 0;
 };
 
-/// (bits, whether it wraps to the lowest value rather than to 0)
-class Sequence final : public Kernel {
- public:
-  Sequence(const Expr& call, const Settings& /*settings*/) : counter_(call) {}
-
-  Vector Run(std::span<const Vector> args, size_t rows) override {
-    const int spare = 64 - static_cast<int>(args[0].IntegerAt(0));
-    const bool is_signed = args[1].IntegerAt(0) != 0;
-    uint64_t next = counter_.Take(rows);
-    Buffer<int64_t> values(rows);
-    for (int64_t& value : values) {
-      const uint64_t shifted = next++ << spare;
-      value = static_cast<int64_t>(is_signed ? shifted : shifted & INT64_MAX) >> spare;
-    }
-    return Vector::Integers(std::move(values));
-  }
-
- private:
-  RowCounter counter_;
-};
-
 void CheckRange(bool is_ordered) {
   if (!is_ordered)
     throw Error(errors::kInvalidArgument, "The minimum of UNIFORM must not exceed its maximum");
@@ -131,13 +109,6 @@ ExprPtr BindRandom(const FunctionCall& call) {
   return Invoke("seeded_random", {MakeConstant(seed->value, seed->type)}, Type::Number(19));
 }
 
-ExprPtr BindSequence(const FunctionCall& call) {
-  const int bytes = call.name().back() - '0';
-  const int is_signed = call.size() > 0 ? call.ConstantInteger(0, 0, 1) : 0;
-  const Type type = Type::Number(CountDigits(Int128{1} << ((8 * bytes) - 1)));
-  return Invoke("sequence", {MakeInteger(8 * bytes), MakeInteger(is_signed)}, type);
-}
-
 ExprPtr BindUniform(const FunctionCall& call) {
   const ExprPtr limits[] = {call.Numeric(0), call.Numeric(1)};
   const Type type = CommonType(limits, call.settings());
@@ -158,8 +129,6 @@ void AddGeneration(FunctionRegistry& registry) {
   registry.Implement<Random>("random", kVolatile);
   registry.ImplementKernel<SeededRandom>("seeded_random", kVolatile, KernelInput::kValues);
   registry.AddRule("RANDOM", {0, 1}, BindRandom);
-  registry.ImplementKernel<Sequence>("sequence", kVolatile, KernelInput::kValues);
-  registry.AddRule("SEQ1 SEQ2 SEQ4 SEQ8", {0, 1}, BindSequence);
   registry.Implement<UniformNumber>("uniform", kFallible);
   registry.Implement<UniformFloat>("uniform_float", kFallible);
   registry.AddRule("UNIFORM", {3, 3}, BindUniform);
