@@ -62,6 +62,11 @@ struct Materialized {
   std::vector<MemoryReservation> memory;
 };
 
+struct SharedResult {
+  std::vector<Column> layout;
+  Materialized rows;
+};
+
 /// One worker's share of one query. Only the thread that runs the plan changes it.
 struct Execution {
   Execution(const PhysicalPlan& plan, WorkerResources resources, Peers& peers, QueryControl& control)
@@ -85,9 +90,10 @@ struct Execution {
 
   /// Of the running fragment.
   bool on_all_workers = false;
+  const PlanNode* running_node = nullptr;
   uint64_t next_morsel = 0;
   std::map<uint32_t, std::shared_ptr<const JoinFilter>> join_filters;
-  std::map<uint32_t, Materialized> shared_results;
+  std::map<uint32_t, SharedResult> shared_results;
 };
 
 /// Runs this worker's fragments in order. Gives the query's rows on the first worker, and none on the others.

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <unordered_set>
 #include <vector>
@@ -51,6 +52,17 @@ class Stage : public Consumer {
   Consumer& out_;
 };
 
+/// A consumer that calls `push(batch, task)`.
+template <class Callback>
+class CallbackConsumer final : public Consumer {
+ public:
+  explicit CallbackConsumer(Callback push) : push_(std::move(push)) {}
+  void Push(Batch batch, Task task) override { push_(std::move(batch), task); }
+
+ private:
+  Callback push_;
+};
+
 /// Pushes the rows of `node` into `out`, as batches of the columns `wanted`.
 void Run(const PlanNode& node, const Layout& wanted, Consumer& out, Execution& execution);
 
@@ -59,11 +71,40 @@ void Run(const PlanNode& node, const Layout& wanted, Consumer& out, Execution& e
 void ForEachMorsel(const PlanNode& node, size_t count, const Consumer& out, Execution& execution,
                    FunctionRef<void(size_t index, Task task)> body);
 
+/// Runs `body(index, slot)` on the pool's threads, as work of `node` that gives no rows.
+void ForEachPart(const PlanNode& node, size_t count, Execution& execution,
+                 FunctionRef<void(size_t index, size_t slot)> body);
+
 /// Pushes `batch` in slices of at most kBatchRows.
 void PushSliced(const Batch& batch, Consumer& out, Task task);
 /// As the source `node`, pushes `batches`, whose columns are `layout`, in order.
 void PushAll(const PlanNode& node, std::span<const Batch> batches, const Layout& layout, const Layout& wanted,
              Consumer& out, Execution& execution);
+
+/// A `State` for each thread, made when the thread first asks.
+template <class State>
+class PerSlot {
+ public:
+  explicit PerSlot(const Execution& execution) : states_(execution.slots()) {}
+
+  template <class... Args>
+  State& Get(size_t slot, Args&&... args) {
+    if (!states_[slot]) states_[slot] = std::make_unique<State>(std::forward<Args>(args)...);
+    return *states_[slot];
+  }
+
+  /// Those that were made.
+  std::vector<State*> All() const {
+    std::vector<State*> made;
+    for (const auto& state : states_) {
+      if (state) made.push_back(state.get());
+    }
+    return made;
+  }
+
+ private:
+  std::vector<std::unique_ptr<State>> states_;
+};
 
 /// Gathers the columns that an operator needs of an input.
 class LayoutBuilder {

@@ -159,6 +159,24 @@ size_t SelectInBitmapImpl(const int32_t* values, size_t rows, int32_t first, uin
   return count;
 }
 
+// These two are here for the processor's instruction that counts bits.
+void CountBitsBeforeImpl(const uint64_t* bitmap, size_t words, uint32_t* counts) {
+  uint32_t count = 0;
+  for (size_t word = 0; word < words; ++word) {
+    counts[word] = count;
+    count += hwy::PopCount(bitmap[word]);
+  }
+  counts[words] = count;
+}
+
+void RankInBitmapImpl(const int32_t* values, Selection rows, int32_t first, const uint64_t* bitmap,
+                      const uint32_t* counts, uint32_t* ranks) {
+  for (const uint32_t row : rows) {
+    const auto bit = static_cast<uint32_t>(values[row] - first);
+    *ranks++ = counts[bit / 64] + hwy::PopCount(bitmap[bit / 64] & ((uint64_t{1} << (bit % 64)) - 1));
+  }
+}
+
 }  // namespace
 }  // namespace firn::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -203,6 +221,17 @@ HWY_EXPORT(SelectInBitmapImpl);
 size_t SelectInBitmap(const int32_t* values, size_t rows, int32_t first, uint32_t bit_count,
                       const uint64_t* bitmap, uint32_t* selection) {
   return HWY_DYNAMIC_DISPATCH(SelectInBitmapImpl)(values, rows, first, bit_count, bitmap, selection);
+}
+
+HWY_EXPORT(CountBitsBeforeImpl);
+void CountBitsBefore(const uint64_t* bitmap, size_t words, uint32_t* counts) {
+  HWY_DYNAMIC_DISPATCH(CountBitsBeforeImpl)(bitmap, words, counts);
+}
+
+HWY_EXPORT(RankInBitmapImpl);
+void RankInBitmap(const int32_t* values, Selection rows, int32_t first, const uint64_t* bitmap,
+                  const uint32_t* counts, uint32_t* ranks) {
+  HWY_DYNAMIC_DISPATCH(RankInBitmapImpl)(values, rows, first, bitmap, counts, ranks);
 }
 
 }  // namespace firn::kernels

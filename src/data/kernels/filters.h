@@ -31,4 +31,10 @@ void Compress(const void* values, size_t element_bytes, const uint8_t* mask, siz
 size_t SelectInBitmap(const int32_t* values, size_t rows, int32_t first, uint32_t bit_count,
                       const uint64_t* bitmap, uint32_t* selection);
 
+/// Writes, for each of `words` words of `bitmap` and for its end, how many bits are set before it.
+void CountBitsBefore(const uint64_t* bitmap, size_t words, uint32_t* counts);
+/// Writes, for each of `rows`, how many bits are set before its own, given the result of CountBitsBefore.
+void RankInBitmap(const int32_t* values, Selection rows, int32_t first, const uint64_t* bitmap,
+                  const uint32_t* counts, uint32_t* ranks);
+
 }  // namespace firn::kernels

@@ -201,6 +201,26 @@ void CountFewGroupsImpl(Selection groups, size_t group_count, int64_t* counts) {
   }
 }
 
+void AppendDigitsImpl(const uint32_t* HWY_RESTRICT values, const uint8_t* HWY_RESTRICT valid, size_t rows,
+                      uint32_t first, uint32_t radix, uint32_t* HWY_RESTRICT codes) {
+  if (valid == nullptr) {
+    for (size_t row = 0; row < rows; ++row) codes[row] = (codes[row] * radix) + (values[row] - first);
+    return;
+  }
+  for (size_t row = 0; row < rows; ++row) {
+    const uint32_t digit = values[row] - first;
+    codes[row] = (codes[row] * radix) + (valid[row] != 0 ? digit : radix - 1);
+  }
+}
+
+uint32_t LookUpImpl(const uint32_t* HWY_RESTRICT table, Selection indexes, uint32_t* HWY_RESTRICT out) {
+  const size_t rows = indexes.size();
+  const uint32_t* HWY_RESTRICT index = indexes.data();
+#pragma GCC unroll 4
+  for (size_t row = 0; row < rows; ++row) out[row] = table[index[row]];
+  return static_cast<uint32_t>(BoundsOf<uint32_t>(out, rows).max);
+}
+
 void HashWordsImpl(const uint64_t* words, size_t rows, uint64_t* hashes) {
   const Tag<uint64_t> d;
   const auto multiplier = hn::Set(d, kHashMultiplier);
@@ -249,6 +269,17 @@ void SumFewGroups(const Vector& values, const uint32_t* groups, size_t group_cou
 HWY_EXPORT(CountFewGroupsImpl);
 void CountFewGroups(Selection groups, size_t group_count, int64_t* counts) {
   HWY_DYNAMIC_DISPATCH(CountFewGroupsImpl)(groups, group_count, counts);
+}
+
+HWY_EXPORT(AppendDigitsImpl);
+void AppendDigits(const uint32_t* values, const uint8_t* valid, size_t rows, uint32_t first, uint32_t radix,
+                  uint32_t* codes) {
+  HWY_DYNAMIC_DISPATCH(AppendDigitsImpl)(values, valid, rows, first, radix, codes);
+}
+
+HWY_EXPORT(LookUpImpl);
+uint32_t LookUp(const uint32_t* table, Selection indexes, uint32_t* out) {
+  return HWY_DYNAMIC_DISPATCH(LookUpImpl)(table, indexes, out);
 }
 
 HWY_EXPORT(HashWordsImpl);

@@ -29,6 +29,13 @@ inline constexpr size_t kFewGroups = 8;
 void SumFewGroups(const Vector& values, const uint32_t* groups, size_t group_count, int64_t* sums);
 void CountFewGroups(Selection groups, size_t group_count, int64_t* counts);
 
+/// Shifts each of `codes` up by one digit of base `radix`: `value - first`, or the highest where `valid`,
+/// if given, is clear.
+void AppendDigits(const uint32_t* values, const uint8_t* valid, size_t rows, uint32_t first, uint32_t radix,
+                  uint32_t* codes);
+/// Writes `table[index]` for each of `indexes`, and returns the greatest.
+uint32_t LookUp(const uint32_t* table, Selection indexes, uint32_t* out);
+
 /// HashWord and CombineHashes of data/hash.h, for many.
 void HashWords(const uint64_t* words, size_t rows, uint64_t* hashes);
 void CombineHashes(uint64_t* hashes, const uint64_t* next, size_t rows);

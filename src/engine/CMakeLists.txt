@@ -1,0 +1,1 @@
+firn_layer(engine PER_ROW USES plan storage)

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "engine/aggregate/grouper.h"
+#include "engine/operator.h"
+#include "engine/partitioning.h"
+#include "expr/aggregate.h"
+
+namespace firn {
+
+/// Groups rows and accumulates them, in two phases. Each thread first fills a table of its own, and seals it
+/// as a run, split by hash, whenever it outgrows the cache. Each partition is then merged by one thread.
+class HashAggregation {
+ public:
+  /// The rows for one accumulator.
+  struct Input {
+    size_t call;
+    std::span<const Vector> args;
+    const Vector* filter = nullptr;
+  };
+
+  /// `calls` must outlive this. Their `distinct` and `filter` are the caller's business.
+  HashAggregation(const PlanNode& node, const Layout& keys, std::vector<const AggregateCall*> calls,
+                  Execution& execution);
+
+  /// Makes a group for each row of `keys`, and updates the accumulators that `inputs` name.
+  void Add(size_t slot, std::span<const Vector> keys, size_t rows, std::span<const Input> inputs);
+  /// Pushes a row for each group: its keys, then the result of each call.
+  void Finish(Consumer& out);
+
+ private:
+  using Accumulators = std::vector<std::unique_ptr<Accumulator>>;
+
+  struct Run {
+    Partitioned groups;
+    Batch keys;  // In the order of `groups.items`.
+    Accumulators accumulators;
+    MemoryReservation memory;
+  };
+
+  struct Slot {
+    explicit Slot(MemoryBudget& budget) : memory(budget) {}
+    std::optional<Grouper> grouper;
+    Accumulators accumulators;
+    MemoryReservation memory;
+    std::vector<Run> runs;
+  };
+
+  Accumulators MakeAccumulators() const;
+  static void Seal(Slot& slot, size_t partitions);
+  void MergePartition(std::span<Run* const> runs, size_t partition, Consumer& out, Task task) const;
+  static void Emit(const GroupTable& table, const Accumulators& accumulators, size_t first, size_t end,
+                   Consumer& out, Task task);
+
+  const PlanNode& node_;
+  std::vector<Representation> keys_;
+  std::vector<const AggregateCall*> calls_;
+  Execution& execution_;
+  PerSlot<Slot> slots_;
+};
+
+}  // namespace firn

@@ -1,0 +1,47 @@
+#include "engine/join/join_filter.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "data/hash.h"
+
+namespace firn {
+namespace {
+
+// All of a key's bits lie in one word, so a test costs one memory access.
+uint64_t BloomBits(uint64_t hash) {
+  return (uint64_t{1} << (hash >> 58)) | (uint64_t{1} << ((hash >> 52) & 63)) |
+         (uint64_t{1} << ((hash >> 46) & 63));
+}
+
+}  // namespace
+
+JoinFilter::JoinFilter(const Vector& keys, std::shared_ptr<const KeyBitmap> bitmap)
+    : bitmap_(std::move(bitmap)) {
+  if (bitmap_) return;
+  range_ = ColumnRange::Of(keys);
+  bloom_.resize(std::bit_ceil((keys.size() / 4) + 64));
+  for (const uint64_t hash : HashRows({&keys, 1}, keys.size()))
+    bloom_[hash & (bloom_.size() - 1)] |= BloomBits(hash);
+}
+
+bool JoinFilter::MayMatch(const ColumnRange& range) const {
+  if (range.nulls == range.rows) return false;
+  if (range.min.is_null() || range.max.is_null()) return true;
+  if (bitmap_) return bitmap_->HasAnyIn({range.min.integer(), range.max.integer()});
+  return range_.min.is_null() || (range.min.Compare(range_.max) <= 0 && range.max.Compare(range_.min) >= 0);
+}
+
+SelectionBuffer JoinFilter::Passing(const Vector& values) const {
+  if (bitmap_) return bitmap_->Find(values);
+  const Buffer<uint64_t> hashes = HashRows({&values, 1}, values.size());
+  const Mask passing(values.size());
+  const uint64_t* bloom = bloom_.data();
+  const size_t last_word = bloom_.size() - 1;
+  std::transform(hashes.begin(), hashes.end(), passing.data(),
+                 [=](uint64_t hash) { return (~bloom[hash & last_word] & BloomBits(hash)) == 0; });
+  ClearNulls(passing, values);
+  return Select(passing);
+}
+
+}  // namespace firn

@@ -1,0 +1,68 @@
+#include "engine/join/join_shape.h"
+
+#include <unordered_map>
+#include <unordered_set>
+
+namespace firn {
+namespace {
+
+using ColumnIds = std::unordered_set<ColumnId>;
+
+/// Whether all the columns that `expr` uses are in `columns`, or, if not `inside`, none is.
+bool UsesOnly(const Expr& expr, const ColumnIds& columns, bool inside) {
+  bool only = true;
+  ForEachColumn(expr, [&](const Expr& reference) { only &= columns.contains(reference.column) == inside; });
+  return only;
+}
+
+std::optional<JoinKey> MarkTestAsKey(const JoinNode& node, const ColumnIds& build_columns) {
+  const ExprPtr& test = node.mark_test;
+  if (!test || !node.keys.empty() || !node.conditions.empty()) return std::nullopt;
+  if (test->kind != ExprKind::kCompare || test->op != CompareOp::kEqual) return std::nullopt;
+  for (const size_t left : {0, 1}) {
+    const JoinKey key{test->args[left], test->args[1 - left]};
+    if (UsesOnly(*key.left, build_columns, false) && UsesOnly(*key.right, build_columns, true)) return key;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+JoinShape::JoinShape(const JoinNode& node, const Layout& wanted)
+    : type(node.type), conditions(node.conditions), mark_test(node.mark_test) {
+  FIRN_CHECK(!node.dependent);
+  ColumnIds build_columns;
+  for (const Column& column : OutputColumns(node.input(1))) build_columns.insert(column.id);
+
+  std::vector<JoinKey> keys = node.keys;
+  if (const std::optional<JoinKey> key = MarkTestAsKey(node, build_columns)) {
+    keys.push_back(*key);
+    mark_test = nullptr;
+    key_is_mark_test = true;
+  }
+  std::unordered_map<ColumnId, size_t> positions;
+  const auto append = [&](std::vector<ExprPtr>& side, const ExprPtr& expr) {
+    if (expr->is_column()) positions.emplace(expr->column, side.size());
+    side.push_back(expr);
+  };
+  for (const JoinKey& key : keys) {
+    append(probe_exprs, key.left);
+    append(build_exprs, key.right);
+    nulls_equal.push_back(key.nulls_equal);
+  }
+
+  const auto locate = [&](const Column& column) -> Source {
+    if (node.mark && node.mark->id == column.id) return {Source::Side::kMark, 0, column.type};
+    const bool is_build = build_columns.contains(column.id);
+    if (!positions.contains(column.id)) append(is_build ? build_exprs : probe_exprs, MakeColumn(column));
+    return {is_build ? Source::Side::kBuild : Source::Side::kProbe, positions[column.id], column.type};
+  };
+  LayoutBuilder pair;
+  pair.AddUsedBy(conditions);
+  pair.AddUsedBy(mark_test);
+  pair_layout = pair.layout();
+  for (const Column& column : pair_layout) pair_sources.push_back(locate(column));
+  for (const Column& column : wanted) output_sources.push_back(locate(column));
+}
+
+}  // namespace firn

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "engine/join/key_bitmap.h"
+#include "engine/operator.h"
+
+namespace firn {
+
+/// Pairs of a probe row and a build row.
+struct RowPairs {
+  SelectionBuffer probe;
+  SelectionBuffer build;
+
+  size_t size() const { return probe.size(); }
+  RowPairs Take(Selection pairs) const { return {Compose(View(probe), pairs), Compose(View(build), pairs)}; }
+};
+
+/// An index of a join's build side: its row numbers, sorted into buckets that lie end to end, so there are
+/// no chains to follow. One dense integer key picks its bucket through a bitmap, any other keys by hash, and
+/// without keys all rows share one.
+class JoinTable {
+ public:
+  /// For each probe row that may have matches, the run of entries to try.
+  struct Candidates {
+    SelectionBuffer rows;
+    SelectionBuffer begin;
+    SelectionBuffer end;
+    Buffer<uint64_t> hashes;  ///< By probe row, if the table is hashed.
+  };
+
+  /// `keys` are flat. `membership_only` promises that nobody will ask which build rows match.
+  JoinTable(const PlanNode& node, Batch keys, std::vector<bool> nulls_equal, bool membership_only,
+            Execution& execution);
+
+  /// The only key's bitmap, if the table uses one.
+  const std::shared_ptr<const KeyBitmap>& bitmap() const { return bitmap_; }
+  /// Whether it has a bitmap and no key repeats, so that FindUnique serves.
+  bool is_unique() const { return is_unique_; }
+  bool is_hashed() const { return !bitmap_ && !keys_.columns.empty(); }
+
+  RowPairs FindUnique(const Vector& key) const;
+  Candidates Find(std::span<const Vector> keys, size_t rows) const;
+
+  /// Each entry's build row and, if hashed, the low half of its hash.
+  const uint32_t* entry_rows() const { return entry_rows_.data(); }
+  const uint32_t* entry_tags() const { return entry_tags_.data(); }
+  /// Those of `pairs`, of a hashed table, whose keys really are equal.
+  RowPairs Verify(std::span<const Vector> keys, const RowPairs& pairs) const;
+
+ private:
+  SelectionBuffer MatchableRows(std::span<const Vector> keys, size_t rows) const;
+  void SortIntoBuckets(const PlanNode& node, const RowPairs& rows_by_bucket, size_t buckets,
+                       Execution& execution);
+
+  Batch keys_;
+  std::vector<bool> nulls_equal_;
+  std::shared_ptr<const KeyBitmap> bitmap_;
+  bool is_unique_ = false;
+  int hash_shift_ = 0;
+  SelectionBuffer bucket_starts_;
+  SelectionBuffer entry_rows_;
+  SelectionBuffer entry_tags_;
+  MemoryReservation memory_;
+};
+
+}  // namespace firn

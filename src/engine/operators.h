@@ -1,0 +1,39 @@
+#pragma once
+
+#include "engine/operator.h"
+
+/// The entry point of each operator: see engine/operator.h.
+namespace firn {
+
+struct AggregateNode;
+struct FilterNode;
+struct GenerateNode;
+struct JoinNode;
+struct LimitNode;
+struct ProjectNode;
+struct ScanNode;
+struct SharedScanNode;
+struct SortNode;
+struct StageScanNode;
+struct TableWriteNode;
+struct UnionAllNode;
+struct ValuesNode;
+struct WindowNode;
+
+void RunScan(const ScanNode& node, const Layout& wanted, Consumer& out, Execution& execution);
+void RunStageScan(const StageScanNode& node, const Layout& wanted, Consumer& out, Execution& execution);
+void RunValues(const ValuesNode& node, const Layout& wanted, Consumer& out, Execution& execution);
+void RunGenerate(const GenerateNode& node, const Layout& wanted, Consumer& out, Execution& execution);
+void RunSharedScan(const SharedScanNode& node, const Layout& wanted, Consumer& out, Execution& execution);
+void RunReceive(const ReceiveNode& node, const Layout& wanted, Consumer& out, Execution& execution);
+void RunFilter(const FilterNode& node, const Layout& wanted, Consumer& out, Execution& execution);
+void RunProject(const ProjectNode& node, const Layout& wanted, Consumer& out, Execution& execution);
+void RunLimit(const LimitNode& node, const Layout& wanted, Consumer& out, Execution& execution);
+void RunUnionAll(const UnionAllNode& node, const Layout& wanted, Consumer& out, Execution& execution);
+void RunJoin(const JoinNode& node, const Layout& wanted, Consumer& out, Execution& execution);
+void RunAggregate(const AggregateNode& node, const Layout& wanted, Consumer& out, Execution& execution);
+void RunSort(const SortNode& node, const Layout& wanted, Consumer& out, Execution& execution);
+void RunWindow(const WindowNode& node, const Layout& wanted, Consumer& out, Execution& execution);
+void RunTableWrite(const TableWriteNode& node, Execution& execution);
+
+}  // namespace firn

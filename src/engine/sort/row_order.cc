@@ -1,0 +1,173 @@
+#include "engine/sort/row_order.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "data/hash.h"
+#include "engine/partitioning.h"
+
+namespace firn {
+namespace {
+
+constexpr size_t kPartitionRows = size_t{1} << 15;
+constexpr size_t kMostPartitions = 4096;
+
+int BitWidth(UInt128 value) {
+  const auto high = static_cast<uint64_t>(value >> 64);
+  return high != 0 ? 64 + std::bit_width(high) : std::bit_width(static_cast<uint64_t>(value));
+}
+
+/// Each value's leading bits, at the top of a word that orders as the values do.
+struct OrderedBits {
+  Buffer<uint64_t> words;
+  int bits;  // Over 64 if the words do not tell all values apart.
+};
+
+OrderedBits OrderIntegers(const Vector& column) {
+  const Bounds bounds = Vector(column).WithTightBounds().bounds();
+  const int bits = std::max(1, BitWidth(static_cast<UInt128>(bounds.max) - static_cast<UInt128>(bounds.min)));
+  const Buffer<uint64_t> words(column.size());
+  DispatchInteger(column.physical(), [&]<class T>() {
+    std::transform(column.data<T>(), column.data<T>() + column.size(), words.data(), [&](Int128 value) {
+      return static_cast<uint64_t>(
+          ((static_cast<UInt128>(value) - static_cast<UInt128>(bounds.min)) << (128 - bits)) >> 64);
+    });
+  });
+  return {words, bits};
+}
+
+OrderedBits OrderDoubles(const Vector& column) {
+  const Buffer<uint64_t> words(column.size());
+  std::transform(column.data<double>(), column.data<double>() + column.size(), words.data(),
+                 [](double value) {
+                   const uint64_t bits = CanonicalBits(value);
+                   return (bits >> 63) != 0 ? ~bits : bits | (uint64_t{1} << 63);
+                 });
+  return {words, 64};
+}
+
+OrderedBits OrderStrings(const Vector& column) {
+  const std::span strings(column.data<StringRef>(), column.size());
+  std::string_view shared = strings.front().view();
+  for (size_t row = 1; row < strings.size() && !shared.empty(); ++row) {
+    shared = {shared.begin(), std::ranges::mismatch(shared, strings[row].view()).in1};
+  }
+  const Buffer<uint64_t> words(column.size());
+  std::ranges::transform(strings, words.data(), [&](const StringRef& text) {
+    uint64_t word = 0;
+    std::memcpy(&word, text.data() + shared.size(), std::min(sizeof word, text.size() - shared.size()));
+    return std::byteswap(word);
+  });
+  return {words, 65};
+}
+
+int CompareValues(const Vector& column, uint32_t a, uint32_t b) {
+  if (column.physical() == Physical::kString)
+    return column.data<StringRef>()[a].Compare(column.data<StringRef>()[b]);
+  if (column.physical() == Physical::kDouble)
+    return CompareDoubles(column.data<double>()[a], column.data<double>()[b]);
+  return DispatchInteger(column.physical(), [&]<class T>() {
+    const T* values = column.data<T>();
+    return static_cast<int>(values[a] > values[b]) - static_cast<int>(values[a] < values[b]);
+  });
+}
+
+}  // namespace
+
+RowOrder::RowOrder(std::span<const SortKey> keys, std::span<const Vector> columns, size_t rows)
+    : keys_(keys), columns_(columns), prefixes_(Buffer<uint64_t>::Zeroed(rows)) {
+  if (rows > 0) PackKeys();
+}
+
+void RowOrder::PackKeys() {
+  for (int used = 0; used < 63 && packed_keys_ < keys_.size(); ++packed_keys_) {
+    const SortKey& key = keys_[packed_keys_];
+    const Vector& column = columns_[packed_keys_];
+    const auto [words, bits] = column.physical() == Physical::kString   ? OrderStrings(column)
+                               : column.physical() == Physical::kDouble ? OrderDoubles(column)
+                                                                        : OrderIntegers(column);
+    const uint64_t flip = key.descending ? ~uint64_t{0} << (64 - std::min(bits, 64)) : 0;
+    if (const uint8_t* valid = column.validity()) {
+      for (size_t row = 0; row < words.size(); ++row) {
+        const uint64_t comes_later = (valid[row] != 0) == key.nulls_first ? 1 : 0;
+        prefixes_[row] |= ((comes_later << 63) | (valid[row] != 0 ? (words[row] ^ flip) >> 1 : 0)) >> used;
+      }
+      ++used;
+    } else {
+      for (size_t row = 0; row < words.size(); ++row) prefixes_[row] |= (words[row] ^ flip) >> used;
+    }
+    used += bits;
+    if (used > 64) return;
+  }
+}
+
+int RowOrder::Compare(uint32_t a, uint32_t b, size_t first_key, size_t end_key) const {
+  for (size_t i = first_key; i < end_key; ++i) {
+    const Vector& column = columns_[i];
+    const bool a_is_null = column.IsNull(a);
+    if (a_is_null != column.IsNull(b)) return a_is_null == keys_[i].nulls_first ? -1 : 1;
+    if (a_is_null) continue;
+    if (const int order = CompareValues(column, a, b); order != 0)
+      return (order < 0) != keys_[i].descending ? -1 : 1;
+  }
+  return 0;
+}
+
+bool RowOrder::Before(const Entry& a, const Entry& b) const {
+  if (a.prefix != b.prefix) return a.prefix < b.prefix;
+  const int order = Compare(a.row, b.row, packed_keys_, keys_.size());
+  return order != 0 ? order < 0 : a.row < b.row;
+}
+
+std::vector<RowOrder::Entry> RowOrder::Entries(Selection rows) const {
+  std::vector<Entry> entries(rows.size());
+  std::ranges::transform(rows, entries.begin(), [&](uint32_t row) { return Entry{prefixes_[row], row}; });
+  return entries;
+}
+
+SelectionBuffer RowOrder::First(size_t count) const {
+  const auto before = [this](const Entry& a, const Entry& b) { return Before(a, b); };
+  std::vector<Entry> entries = Entries(View(Sequence(prefixes_.size())));
+  if (count < entries.size()) {
+    std::nth_element(entries.begin(), entries.begin() + count, entries.end(), before);
+    entries.resize(count);
+  }
+  std::sort(entries.begin(), entries.end(), before);
+  SelectionBuffer rows(entries.size());
+  std::ranges::transform(entries, rows.data(), &Entry::row);
+  return rows;
+}
+
+// A sample sort: splitters cut the rows into partitions that threads sort apart, with no merge to follow.
+SelectionBuffer RowOrder::All(const PlanNode& node, Execution& execution) const {
+  const size_t rows = prefixes_.size();
+  const size_t partitions = std::min(rows / kPartitionRows, kMostPartitions);
+  if (partitions < 2) return First(rows);
+  const auto before = [this](const Entry& a, const Entry& b) { return Before(a, b); };
+
+  constexpr size_t kSamplesPerPartition = 16;
+  const SelectionBuffer sampled(partitions * kSamplesPerPartition);
+  for (size_t i = 0; i < sampled.size(); ++i) sampled[i] = HashWord(i) % rows;
+  std::vector<Entry> sample = Entries(View(sampled));
+  std::sort(sample.begin(), sample.end(), before);
+  std::vector<Entry> splitters;
+  for (size_t i = 1; i < partitions; ++i) splitters.push_back(sample[i * kSamplesPerPartition]);
+
+  const Buffer<uint16_t> partition_of(rows);
+  ForEachRange(node, rows, execution, [&](size_t first, size_t end) {
+    for (uint32_t row = first; row < end; ++row) {
+      partition_of[row] =
+          std::upper_bound(splitters.begin(), splitters.end(), Entry{prefixes_[row], row}, before) -
+          splitters.begin();
+    }
+  });
+  const Partitioned partitioned = Partition(node, partition_of, partitions, execution);
+  ForEachPart(node, partitions, execution, [&](size_t partition, size_t) {
+    std::vector<Entry> entries = Entries(partitioned.Items(partition));
+    std::sort(entries.begin(), entries.end(), before);
+    std::ranges::transform(entries, &partitioned.items[partitioned.starts[partition]], &Entry::row);
+  });
+  return partitioned.items;
+}
+
+}  // namespace firn

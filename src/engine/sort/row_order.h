@@ -1,0 +1,45 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "data/masks.h"
+#include "engine/operator.h"
+#include "expr/aggregate.h"
+
+namespace firn {
+
+/// Orders rows by some keys, and rows with equal keys as they stand.
+///
+/// As many leading keys as fit are packed into one 64-bit word that orders as they do, so most comparisons
+/// touch no column.
+class RowOrder {
+ public:
+  /// The first of `columns` hold the values of `keys`, flat.
+  RowOrder(std::span<const SortKey> keys, std::span<const Vector> columns, size_t rows);
+
+  /// The first `count` rows in order, found on the calling thread.
+  SelectionBuffer First(size_t count) const;
+  /// All rows in order, found on all threads as work of `node`.
+  SelectionBuffer All(const PlanNode& node, Execution& execution) const;
+
+  /// Negative, zero or positive, by the keys from `first_key` up to `end_key`.
+  int Compare(uint32_t a, uint32_t b, size_t first_key, size_t end_key) const;
+
+ private:
+  struct Entry {
+    uint64_t prefix;
+    uint32_t row;
+  };
+
+  void PackKeys();
+  bool Before(const Entry& a, const Entry& b) const;
+  std::vector<Entry> Entries(Selection rows) const;
+
+  std::span<const SortKey> keys_;
+  std::span<const Vector> columns_;
+  Buffer<uint64_t> prefixes_;
+  size_t packed_keys_ = 0;  // Those that the prefix holds whole.
+};
+
+}  // namespace firn

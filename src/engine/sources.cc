@@ -1,0 +1,73 @@
+#include "plan/sources.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "data/vector_builder.h"
+#include "engine/collector.h"
+#include "engine/operators.h"
+#include "expr/evaluator.h"
+
+namespace firn {
+namespace {
+
+/// The columns of a shared subplan that any SharedScan under `node` reads.
+void AddColumnsRead(const PlanNode& node, uint32_t subplan, LayoutBuilder& columns) {
+  if (node.Is<SharedScanNode>() && node.As<SharedScanNode>().subplan == subplan) {
+    const auto& scan = node.As<SharedScanNode>();
+    for (size_t i = 0; i < scan.columns.size(); ++i) columns.Add({scan.sources[i], scan.columns[i].type});
+  }
+  for (const PlanPtr& input : node.inputs) AddColumnsRead(*input, subplan, columns);
+}
+
+}  // namespace
+
+void RunValues(const ValuesNode& node, const Layout& wanted, Consumer& out, Execution& execution) {
+  const std::vector<size_t> positions = Positions(wanted, node.columns);
+  ForEachMorsel(node, 1, out, execution, [&](size_t, Task task) {
+    Batch batch{.rows = node.rows.size()};
+    for (const size_t position : positions) {
+      VectorBuilder column(node.columns[position].type, batch.rows);
+      for (const auto& row : node.rows) column.Append(EvaluateConstant(row[position], execution.settings()));
+      batch.columns.push_back(column.Finish());
+    }
+    PushSliced(batch, out, task);
+  });
+}
+
+void RunGenerate(const GenerateNode& node, const Layout& wanted, Consumer& out, Execution& execution) {
+  constexpr uint64_t kMorselRows = 64 * kBatchRows;
+  const uint64_t morsels = (node.rows / kMorselRows) + (node.rows % kMorselRows != 0 ? 1 : 0);
+  ForEachMorsel(node, morsels, out, execution, [&](size_t index, Task task) {
+    const uint64_t end = std::min(node.rows, (index + 1) * kMorselRows);
+    for (uint64_t first = index * kMorselRows; first < end; first += kBatchRows) {
+      Batch batch{.rows = std::min<uint64_t>(kBatchRows, end - first)};
+      if (!wanted.empty()) {
+        Buffer<int64_t> positions(batch.rows);
+        std::iota(positions.begin(), positions.end(), first);
+        batch.columns.push_back(Vector::Integers(std::move(positions), {first, first + batch.rows - 1}));
+      }
+      out.Push(std::move(batch), task);
+    }
+  });
+}
+
+void RunSharedScan(const SharedScanNode& node, const Layout& wanted, Consumer& out, Execution& execution) {
+  const PhysicalPlan& plan = execution.plan;
+  auto found = execution.shared_results.find(node.subplan);
+  if (found == execution.shared_results.end()) {
+    LayoutBuilder read;
+    for (const Fragment& fragment : plan.fragments) AddColumnsRead(*fragment.root, node.subplan, read);
+    for (const PlanPtr& subplan : plan.shared) {
+      if (subplan) AddColumnsRead(*subplan, node.subplan, read);
+    }
+    Materialized rows = Collect(*plan.shared[node.subplan], read.layout(), execution);
+    found = execution.shared_results.try_emplace(node.subplan, read.layout(), std::move(rows)).first;
+  }
+  Layout sources;
+  for (const size_t position : Positions(wanted, node.columns)) sources.push_back({node.sources[position]});
+  PushAll(node, found->second.rows.batches, found->second.layout, sources, out, execution);
+}
+
+}  // namespace firn

@@ -1,0 +1,114 @@
+#include <algorithm>
+#include <unordered_map>
+#include <utility>
+
+#include "engine/collector.h"
+#include "engine/operators.h"
+#include "engine/projection.h"
+#include "engine/row_filter.h"
+#include "plan/relational.h"
+
+namespace firn {
+namespace {
+
+class FilterStage final : public Stage {
+ public:
+  FilterStage(const FilterNode& node, const Layout& wanted, Consumer& out, const Execution& execution)
+      : Stage(out),
+        node_(node),
+        settings_(execution.settings()),
+        kept_(wanted.size()),
+        input_(wanted),
+        filters_(execution) {
+    input_.AddUsedBy(node.predicates);
+  }
+
+  const Layout& input() const { return input_.layout(); }
+
+  void Push(Batch batch, Task task) override {
+    Batch kept = filters_.Get(task.slot, node_.predicates, input(), settings_).Apply(batch, kept_);
+    if (kept.rows > 0) out().Push(std::move(kept), task);
+  }
+
+ private:
+  const FilterNode& node_;
+  const Settings& settings_;
+  size_t kept_;
+  LayoutBuilder input_;
+  PerSlot<RowFilter> filters_;
+};
+
+/// Collects until it has `needed` rows. Every morsel that was started gives its rows up to that many, so the
+/// first of those collected are the first of the input.
+class Head final : public Consumer {
+ public:
+  Head(uint64_t needed, Execution& execution)
+      : needed_(needed), collector_(execution), progress_(execution) {}
+
+  void Push(Batch batch, Task task) override {
+    auto& [morsel, rows] = progress_.Get(task.slot);
+    if (std::exchange(morsel, task.morsel) != task.morsel) rows = 0;
+    if (rows >= needed_) return;
+    rows += batch.rows;
+    collected_ += batch.rows;
+    collector_.Push(std::move(batch), task);
+  }
+  bool Satisfied() const override { return collected_ >= needed_; }
+
+  Materialized Finish() { return collector_.Finish(); }
+
+ private:
+  uint64_t needed_;
+  std::atomic<uint64_t> collected_ = 0;
+  Collector collector_;
+  PerSlot<std::pair<uint64_t, uint64_t>> progress_;
+};
+
+}  // namespace
+
+void RunFilter(const FilterNode& node, const Layout& wanted, Consumer& out, Execution& execution) {
+  FilterStage stage(node, wanted, out, execution);
+  Run(node.input(), stage.input(), stage, execution);
+}
+
+void RunProject(const ProjectNode& node, const Layout& wanted, Consumer& out, Execution& execution) {
+  std::unordered_map<ColumnId, ExprPtr> defined;
+  for (const Assignment& assignment : node.assignments) defined[assignment.column.id] = assignment.value;
+  std::vector<ExprPtr> exprs;
+  for (const Column& column : wanted) {
+    const auto found = defined.find(column.id);
+    exprs.push_back(found != defined.end() ? found->second : MakeColumn(column));
+  }
+  RunProjected(node.input(), std::move(exprs), out, execution);
+}
+
+void RunLimit(const LimitNode& node, const Layout& wanted, Consumer& out, Execution& execution) {
+  const uint64_t end = node.offset + std::min(node.limit.value_or(UINT64_MAX), UINT64_MAX - node.offset);
+  if (end == node.offset) return;
+  Head head(end, execution);
+  Run(node.input(), wanted, head, execution);
+  const Materialized rows = head.Finish();
+  std::vector<Batch> kept;
+  uint64_t position = 0;
+  for (const Batch& batch : rows.batches) {
+    const uint64_t from = std::max(position, node.offset);
+    const uint64_t to = std::min(position + batch.rows, end);
+    if (from < to) kept.push_back(batch.Slice(from - position, to - from));
+    position += batch.rows;
+  }
+  PushAll(node, kept, wanted, wanted, out, execution);
+}
+
+void RunUnionAll(const UnionAllNode& node, const Layout& wanted, Consumer& out, Execution& execution) {
+  const std::vector<size_t> positions = Positions(wanted, node.columns);
+  for (size_t input = 0; input < node.inputs.size() && !out.Satisfied(); ++input) {
+    std::vector<ExprPtr> exprs;
+    exprs.reserve(positions.size());
+    for (const size_t position : positions) {
+      exprs.push_back(MakeColumn({node.sources[input][position], node.columns[position].type}));
+    }
+    RunProjected(node.input(input), std::move(exprs), out, execution);
+  }
+}
+
+}  // namespace firn

@@ -1,0 +1,1 @@
+firn_layer(warehouse USES engine)
