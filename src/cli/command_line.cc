@@ -41,6 +41,7 @@ struct DeploymentFlags {
     command.add_option("--s3-endpoint", s3_endpoint)->group(kHidden);
     command.add_option("--metastore", metastore)->group(kHidden);
     command.add_option("--workers", options.workers)->check(count)->group(kHidden);
+    command.add_flag("--plain-plans", options.plain_plans)->group(kHidden);
     command.add_option("--file-rows", options.file_rows)->check(CLI::PositiveNumber)->group(kHidden);
   }
 

@@ -287,6 +287,11 @@ const ScalarFunction& Divide() {
   return function;
 }
 
+const ScalarFunction& Mean() {
+  static const ScalarFunction function = Define<RunDivide>("mean", /*can_fail=*/false);
+  return function;
+}
+
 const ScalarFunction& Remainder() {
   static const ScalarFunction function = Define<RunRemainder>("%", /*can_fail=*/true);
   return function;

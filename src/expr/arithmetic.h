@@ -15,6 +15,8 @@ const ScalarFunction& Multiply();
 const ScalarFunction& Divide();
 const ScalarFunction& Remainder();
 const ScalarFunction& Negate();
+/// "mean": a division whose dividend is NULL wherever its divisor is zero, so it cannot fail.
+const ScalarFunction& Mean();
 
 /// "rescale": the cast from NUMBER to NUMBER. Rounds half away from zero, and fails with
 /// errors::kNumberRange on a value too wide for the call's type.

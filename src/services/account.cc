@@ -21,6 +21,7 @@ Account::Account(const AccountEntry& entry, Metastore& metastore, ObjectStore& a
     : name_(entry.name),
       clock_(clock),
       file_rows_(options.file_rows),
+      plain_plans_(options.plain_plans),
       store_(OpenAccountStore(all_objects, std::to_string(entry.id))),
       catalog_(metastore, entry.id, clock),
       sessions_with_temporaries_(catalog_.Records("temporaries")),

@@ -44,6 +44,7 @@ class Account {
   QueryRegistry& queries() { return queries_; }
   /// For TableWriteNode::file_rows.
   uint64_t file_rows() const { return file_rows_; }
+  bool plain_plans() const { return plain_plans_; }
   /// ADMIN's password, if the constructor generated it.
   const std::optional<std::string>& generated_password() const { return generated_password_; }
 
@@ -57,6 +58,7 @@ class Account {
   const std::string name_;
   const Clock& clock_;
   const uint64_t file_rows_;
+  const bool plain_plans_;
   const std::unique_ptr<ObjectStore> store_;
   Catalog catalog_;
   const RecordStore sessions_with_temporaries_;

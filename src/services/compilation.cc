@@ -40,7 +40,8 @@ std::shared_ptr<const PhysicalPlan> Compile(StatementContext& context, BoundQuer
   versions.reserve(query.tables.size());
   for (const ScannedTable& table : query.tables) versions.push_back(table.version);
   return std::make_shared<const PhysicalPlan>(Optimize(std::move(query.plan), versions, context.settings(),
-                                                       {.workers = context.account().warehouse().workers()}));
+                                                       {.workers = context.account().warehouse().workers(),
+                                                        .optional_rules = !context.account().plain_plans()}));
 }
 
 uint64_t AddWrittenFiles(StatementContext& context, ObjectId table, std::vector<WrittenFile> written) {

@@ -34,6 +34,8 @@ struct DeploymentOptions {
   size_t workers = 1;
   /// The most rows in a micro-partition. Only tests lower it.
   uint64_t file_rows = UINT64_MAX;
+  /// Turns off the optimizer's optional rules. Only tests set it.
+  bool plain_plans = false;
   /// ADMIN's password in a new account. Without one, a password is generated.
   std::optional<std::string> admin_password;
 };

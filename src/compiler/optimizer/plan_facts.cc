@@ -132,8 +132,8 @@ bool MatchesAtMostOnce(const JoinNode& join) {
 bool IsNeverNull(const Expr& expr, const PlanNode& node, Context& context) {
   if (expr.is_column()) return ColumnIsNeverNull(expr.column, node, context);
   if (expr.is_constant()) return !expr.value.is_null();
-  const bool rescales =
-      expr.kind == ExprKind::kCall && (expr.function->name == "widen" || expr.function->name == "rescale");
+  const bool rescales = expr.kind == ExprKind::kCall &&
+                        (expr.function->name == "widen" || expr.function->name.starts_with("rescale"));
   return rescales && IsNeverNull(*expr.args[0], node, context);
 }
 

@@ -220,10 +220,11 @@ ExprPtr BindAverage(const AggregateBinding& binding) {
   const ExprPtr sum = SumOf(binding, value);
   const ExprPtr count = binding.Accumulate("COUNT", {value}, kCountType);
   if (!binding.request.is_window || value->type.id == TypeId::kFloat) {
-    return BindFunction("/", {sum, count}, binding.settings);
+    const ExprPtr quotient = BindFunction("/", {sum, count}, binding.settings);
+    return MakeCall(arithmetic::Mean(), quotient->args, quotient->type);
   }
   const int scale = std::min(sum->type.scale + 3, kMaxScale);
-  return MakeCall(arithmetic::Divide(), {sum, count},
+  return MakeCall(arithmetic::Mean(), {sum, count},
                   Type::Number(std::min(sum->type.precision + 3, kMaxPrecision), scale));
 }
 

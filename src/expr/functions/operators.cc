@@ -93,7 +93,7 @@ ExprPtr BindDiv0(const FunctionCall& call) {
 
 void AddOperators(FunctionRegistry& registry) {
   for (const auto function : {arithmetic::Add, arithmetic::Subtract, arithmetic::Multiply, arithmetic::Divide,
-                              arithmetic::Remainder, arithmetic::Negate}) {
+                              arithmetic::Remainder, arithmetic::Negate, arithmetic::Mean}) {
     registry.Adopt(function());
   }
   registry.AddRule("+", {1, 2}, BindPlus);
