@@ -36,7 +36,7 @@ void AppendCodePoint(uint32_t code, std::string& text) {
 std::optional<uint32_t> TakeDigits(std::string_view& rest, size_t count, int base) {
   uint32_t value = 0;
   if (rest.size() < count) return std::nullopt;
-  if (std::from_chars(rest.data(), rest.data() + count, value, base).ptr != rest.data() + count) {
+  if (std::from_chars(rest.begin(), rest.begin() + count, value, base).ptr != rest.begin() + count) {
     return std::nullopt;
   }
   rest.remove_prefix(count);

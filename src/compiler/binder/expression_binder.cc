@@ -34,11 +34,12 @@ std::string OutputName(const ast::SelectItem& item) {
   return AsciiUpper(item.text);
 }
 
-/// What a chain of casts and path steps starts from.
-const ast::Expr& ChainBase(const ast::Expr& expr) {
-  if (expr.Is<ast::Cast>()) return ChainBase(*expr.As<ast::Cast>().operand);
-  if (expr.Is<ast::Subscript>()) return ChainBase(*expr.As<ast::Subscript>().base);
-  return expr;
+/// The `$n` under one or more casts and path steps, or null.
+const ast::PositionRef* PositionUnder(const ast::Expr& expr) {
+  if (!expr.Is<ast::Cast>() && !expr.Is<ast::Subscript>()) return nullptr;
+  const ast::Expr& inner =
+      expr.Is<ast::Cast>() ? *expr.As<ast::Cast>().operand : *expr.As<ast::Subscript>().base;
+  return inner.Is<ast::PositionRef>() ? &inner.As<ast::PositionRef>() : PositionUnder(inner);
 }
 
 Error Unsupported(const ast::Expr& expr) {
@@ -260,9 +261,8 @@ ExprPtr ExpressionBinder::FindPosition(const ast::PositionRef& reference) const 
 }
 
 ExprPtr ExpressionBinder::FindExternal(const ast::Expr& expr) const {
-  const ast::Expr& base = ChainBase(expr);
-  if (&base == &expr || !base.Is<ast::PositionRef>()) return nullptr;
-  const ScopeTable* table = scope_.FindTable(base.As<ast::PositionRef>());
+  const ast::PositionRef* reference = PositionUnder(expr);
+  const ScopeTable* table = reference != nullptr ? scope_.FindTable(*reference) : nullptr;
   const auto column = table != nullptr && table->by_expression ? table->by_expression(expr) : std::nullopt;
   return column ? MakeColumn(*column) : nullptr;
 }

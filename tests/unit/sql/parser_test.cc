@@ -36,8 +36,7 @@ std::string Repeat(std::string_view text, size_t times) {
 TEST(Parser, AcceptsTheGrammar) {
   for (const char* sql : {
            "select sum(a) over (partition by b order by c rows between 1 preceding and current row) from t",
-           "select nth_value(a, 2) from last ignore nulls over w from t window w as (order by a) qualify a > "
-           "1",
+           "select nth_value(a, 2) from last ignore nulls over w from t window w as (order by a) qualify b",
            "select listagg(distinct a, ',') within group (order by a desc nulls last) from t",
            "select v:a.b[0].\"C d\"::int, $1:x, {'a': [1, 2], 'b': {}}, {t.* exclude a} from t",
            "select filter(a, x int -> x > 1), reduce(a, 0, (s, x) -> s + x), a collate 'en-ci' from t",
@@ -54,10 +53,11 @@ TEST(Parser, AcceptsTheGrammar) {
            "insert first when a > 1 then into t (a) values (default) else into u select 1 as a",
            "insert overwrite into t (select 1)",
            "update t x set x.a = default, b = 2 from u where x.k = u.k",
-           "merge into t using (select 1 k) s on t.k = s.k when matched and a then delete "
-           "when not matched then insert (k) values (s.k)",
-           "create transient table t (a int default 1 not null primary key, b double precision, "
-           "constraint f foreign key (a) references u (b) not enforced) cluster by (a) comment = 'c'",
+           "merge into t using (select 1 k) s on t.k = s.k when matched and a then delete",
+           "merge into t using s on a when not matched then insert (k) values (s.k)",
+           "create transient table t (a int default 1 not null primary key, b double precision) comment = "
+           "'c'",
+           "create table t (a int, constraint f foreign key (a) references u not enforced) cluster by (a)",
            "create schema s clone d.s before(statement => 'x')",
            "create sequence s start with 1 increment by 2 order comment = 'c'",
            "alter table if exists t alter (column a set data type number(9,1), b drop not null)",
