@@ -1,1 +1,1 @@
-firn_layer(engine PER_ROW USES plan storage)
+firn_layer(engine PER_ROW USES plan results)

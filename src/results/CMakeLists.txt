@@ -1,3 +1,3 @@
 find_package(Arrow CONFIG REQUIRED)
 
-firn_layer(results PER_ROW USES data LIBRARIES Arrow::arrow_shared)
+firn_layer(results PER_ROW USES storage LIBRARIES Arrow::arrow_shared)
