@@ -155,6 +155,11 @@ void FunctionRegistry::AddRule(std::string_view names, Arity arity, TypingRule r
   }
 }
 
+void FunctionRegistry::MarkRepeated(std::string_view names, size_t count) {
+  for (const std::string_view name : SplitNames(names))
+    tables_->functions.at(std::string(name)).repeated_arguments = count;
+}
+
 Overload& FunctionRegistry::AddOverload(std::string_view names, Behavior behavior, KernelMaker make,
                                         std::initializer_list<Parameter> parameters, Type result) {
   const std::vector<std::string_view> all = SplitNames(names);
@@ -214,6 +219,11 @@ ExprPtr BindFunction(std::string_view name, std::vector<ExprPtr> args, const Set
 }
 
 bool IsScalarFunction(std::string_view name) { return FunctionRegistry::Get().Find(name) != nullptr; }
+
+bool RepeatsArgument(std::string_view name, size_t index) {
+  const FunctionDefinition* function = FunctionRegistry::Get().Find(name);
+  return function != nullptr && index < function->repeated_arguments;
+}
 
 std::optional<size_t> DatePartArgument(std::string_view name) {
   const FunctionDefinition* function = FunctionRegistry::Get().Find(name);

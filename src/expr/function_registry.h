@@ -48,6 +48,7 @@ struct FunctionDefinition {
   TypingRule rule = nullptr;
   std::vector<const Overload*> overloads;
   std::optional<size_t> date_part_argument;
+  size_t repeated_arguments = 0;
 };
 
 /// The built-in scalar functions. Each file of expr/functions/ adds one family, and functions/families.h
@@ -85,6 +86,9 @@ class FunctionRegistry {
   /// Adds a function that types its calls itself, in terms of other functions or of Invoke.
   void AddRule(std::string_view names, Arity arity, TypingRule rule,
                std::optional<size_t> date_part_argument = {});
+
+  /// Declares that these functions' rules use their first `count` arguments more than once.
+  void MarkRepeated(std::string_view names, size_t count);
 
   /// Add an implementation for Invoke, from code for one row.
   template <class Row>

@@ -47,6 +47,8 @@ ExprPtr BindFunction(std::string_view name, std::vector<ExprPtr> args, const Set
 bool IsScalarFunction(std::string_view name);
 /// Which argument of the function is a date part, and so may be written as a bare word.
 std::optional<size_t> DatePartArgument(std::string_view name);
+/// Whether the function's expression holds this argument more than once, as NULLIF's does its first.
+bool RepeatsArgument(std::string_view name, size_t index);
 
 /// A numeric literal, exact and as narrow as its digits; FLOAT if 38 digits cannot hold it.
 ExprPtr BindNumberLiteral(std::string_view text);

@@ -118,7 +118,7 @@ std::vector<ExprPtr> BindArgumentList(const std::string& name, const ast::Call& 
     } else if (args.size() == date_part && arg->Is<ast::ColumnRef>()) {
       args.push_back(MakeText(arg->As<ast::ColumnRef>().name.ToString()));
     } else {
-      args.push_back(binder.Bind(*arg));
+      args.push_back(RepeatsArgument(name, args.size()) ? binder.BindOnce(*arg) : binder.Bind(*arg));
     }
   }
   return args;

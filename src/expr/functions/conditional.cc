@@ -105,6 +105,7 @@ void AddConditional(FunctionRegistry& registry) {
                    [](Call call) { return NullIf(call.arg(0), call.arg(1), call.settings()); });
   registry.AddRule("NULLIFZERO", {1, 1},
                    [](Call call) { return NullIf(call.Numeric(0), Zero(), call.settings()); });
+  registry.MarkRepeated("DECODE NULLIF NULLIFZERO", 1);
   registry.AddRule("EQUAL_NULL", {2, 2}, [](Call call) {
     return BindComparison(CompareOp::kSame, call.arg(0), call.arg(1), call.settings());
   });

@@ -106,6 +106,7 @@ void AddOperators(FunctionRegistry& registry) {
     return BindArithmetic(call, arithmetic::Remainder(), RemainderType);
   });
   registry.AddRule("DIV0 DIV0NULL", {2, 2}, BindDiv0);
+  registry.MarkRepeated("DIV0 DIV0NULL", 2);
 }
 
 }  // namespace firn
