@@ -95,13 +95,14 @@ struct Alter : NodeOf<Statement, StatementKind::kAlter> {
     kSet,     ///< `options`
     kUnset,   ///< `names`
     // Tables only.
-    kAddColumns,      ///< `columns`, `constraints`, `column_optional`
-    kDropColumns,     ///< `names`, `column_optional`
-    kRenameColumn,    ///< `names`: the old and the new.
-    kChangeColumns,   ///< `changes`
-    kAddConstraint,   ///< `constraints`
-    kDropConstraint,  ///< `constraints`: one, with its name, or with its kind and columns.
-    kClusterBy,       ///< `cluster_by`; none drops the key.
+    kAddColumns,        ///< `columns`, `constraints`, `column_optional`
+    kDropColumns,       ///< `names`, `column_optional`
+    kRenameColumn,      ///< `names`: the old and the new.
+    kChangeColumns,     ///< `changes`
+    kAddConstraint,     ///< `constraints`
+    kDropConstraint,    ///< `constraints`: one, with its name, or with its kind and columns.
+    kRenameConstraint,  ///< `names`: the old and the new.
+    kClusterBy,         ///< `cluster_by`; none drops the key.
     kSuspendRecluster,
     kResumeRecluster,
   };

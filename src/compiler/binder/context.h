@@ -80,7 +80,8 @@ struct Environment {
   BindContext& context;
   const NameContext& names;
   bool in_view = false;
-  ObjectPtr view;  ///< Null for one that is being created.
+  ObjectPtr view;           ///< Null for one that is being created.
+  std::optional<Point> at;  ///< Within a view that is read with AT or BEFORE.
   /// The innermost WITH, of which the first `visible_tables` can be read.
   CommonTables* common_tables = nullptr;
   size_t visible_tables = 0;

@@ -71,6 +71,8 @@ struct BindHooks {
       stage;
   /// TABLE(RESULT_SCAN(query_id)).
   std::function<ExternalTable(const std::string& query_id, LogicalPlan& plan)> result_scan;
+  /// The value of a SYSTEM$ function, whose arguments are constants; null if there is no such function.
+  std::function<ExprPtr(const std::string& name, std::span<const ExprPtr> args)> system_function;
 };
 
 /// All that binding reads.
