@@ -29,3 +29,8 @@ def test_cases_on_two_workers_with_tiny_files(start_server, area):
 @pytest.mark.parametrize(("driver", "result_format"), [(5, "json"), (4, "arrow"), (4, "json")])
 def test_core_cases_in_the_other_drivers_and_formats(start_server, driver, result_format):
     replay(start_server(), "core", driver, result_format)
+
+
+def test_loading_cases_in_the_older_driver(start_server):
+    """It uploads by signed URL, where the newer one has a token."""
+    replay(start_server(), "loading", driver=4)
