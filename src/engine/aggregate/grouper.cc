@@ -64,7 +64,7 @@ bool Grouper::AssignByRuns(const Vector& key, const SelectionBuffer& groups) {
 
 bool Grouper::FitArrayTo(std::span<const Vector> keys, size_t rows) {
   rows_since_fitting_ += rows;
-  if (std::ranges::equal(digits_, keys, &Digit::Covers)) return true;
+  if (!group_by_code_.empty() && std::ranges::equal(digits_, keys, &Digit::Covers)) return true;
   std::vector<Digit> digits;
   size_t codes = 1;
   for (size_t i = 0; i < keys.size(); ++i) {
