@@ -12,7 +12,7 @@ from decimal import Decimal
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from snowflake.connector.errors import ProgrammingError
+from snowflake.connector.errors import DatabaseError
 
 HUTS = "1,Aster\n2,Hütte\n"
 HUT_ROWS = [(1, "Aster"), (2, "Hütte")]
@@ -36,7 +36,7 @@ def put(sql, tmp_path):
 
 
 def failure(sql, statement):
-    with pytest.raises(ProgrammingError) as caught:
+    with pytest.raises(DatabaseError) as caught:
         sql(statement)
     return caught.value.msg
 
@@ -101,6 +101,13 @@ def test_an_error_names_the_place_and_the_remedy(sql, put, content, parts):
     message = failure(sql, "copy into t from @st")
     assert [part for part in parts if part not in message] == [], message
     assert sql("select count(*) from t") == [(0,)]
+
+
+def test_put_does_not_compress_a_file_twice(sql, tmp_path):
+    (tmp_path / "packed.csv.gz").write_bytes(gzip.compress(HUTS.encode()))
+    sql("create stage st")
+    sql(f"put 'file://{tmp_path}/packed.csv.gz' @st")
+    assert sql("select metadata$filename, $2 from @st where $1 = '1'") == [("packed.csv.gz", "Aster")]
 
 
 def test_a_zip_archive_is_named_as_such(sql, put, tmp_path):

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "base/error_codes.h"
 #include "data/utf8.h"
 #include "storage/load/csv_tokenizer.h"
 #include "storage/load/field_converter.h"
@@ -181,7 +182,8 @@ class CsvPiece final : public FilePiece {
     LoadFault& fault = bad.first_fault();
     fault.line = line_;
     fault.character = character_;
-    if (fault.row == 1 && fault.line == 1 && bad.first_field()) {
+    if (fault.row == 1 && fault.line == 1 && bad.first_field() &&
+        fault.code != errors::kNullNotAllowed.code) {
       fault.hint = "If the first line is a header, set SKIP_HEADER = 1." +
                    (fault.hint.empty() ? "" : " " + fault.hint);
     }
