@@ -16,6 +16,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
@@ -73,7 +74,12 @@ def cases_command(options: argparse.Namespace) -> int:
     flags = ["--workers", own.workers, *(["--file-rows", own.file_rows] if own.file_rows else [])]
     ensure_built(options, "firn")
     with tempfile.TemporaryDirectory(prefix="firn-") as folder, Server(Path(folder), *flags) as server:
-        return subprocess.call(runner_command(server, own.driver, *for_runner))
+        with subprocess.Popen(runner_command(server, own.driver, *for_runner)) as runner:
+            # Without a server, every case would wait out the driver's retries.
+            while runner.poll() is None and server.is_running():
+                time.sleep(0.05)
+            runner.kill()
+            return runner.wait()
 
 
 def lint_command(options: argparse.Namespace) -> int:

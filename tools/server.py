@@ -96,6 +96,9 @@ class Server:
             self.process.wait()
             self.process = None
 
+    def is_running(self) -> bool:
+        return self.process is not None and self.process.poll() is None
+
     def restart(self) -> None:
         self.stop()
         self.start()
