@@ -205,6 +205,7 @@ ValueEstimate Estimator::Of(const Expr& expr) const {
 }
 
 ValueEstimate Estimator::OfCall(const Expr& call) const {
+  if (call.function->name == "retype") return Of(*call.args[0]);
   ValueEstimate result{.is_guess = true};
   std::optional<std::pair<double, double>> first_range;
   bool rest_are_constant = true;

@@ -96,6 +96,12 @@ void AddNullRejected(const Expr& predicate, ColumnSet& columns) {
   }
 }
 
+const ExprPtr& WithoutRetype(const ExprPtr& expr) {
+  const bool is_retype = expr->kind == ExprKind::kCall && expr->function->name == "retype" &&
+                         expr->args[0]->type.id == expr->type.id;
+  return is_retype ? WithoutRetype(expr->args[0]) : expr;
+}
+
 bool IsColumnEquality(const Expr& predicate) {
   return predicate.kind == ExprKind::kCompare && predicate.op == CompareOp::kEqual &&
          predicate.args[0]->is_column() && predicate.args[1]->is_column();

@@ -43,6 +43,9 @@ void AddStrictColumns(const Expr& expr, ColumnSet& columns);
 /// Adds the columns whose being NULL keeps `predicate` from being TRUE.
 void AddNullRejected(const Expr& predicate, ColumnSet& columns);
 
+/// `expr` without the casts that change only its declared precision or length.
+const ExprPtr& WithoutRetype(const ExprPtr& expr);
+
 /// Whether it is `column = column`.
 bool IsColumnEquality(const Expr& predicate);
 

@@ -132,9 +132,10 @@ bool MatchesAtMostOnce(const JoinNode& join) {
 bool IsNeverNull(const Expr& expr, const PlanNode& node, Context& context) {
   if (expr.is_column()) return ColumnIsNeverNull(expr.column, node, context);
   if (expr.is_constant()) return !expr.value.is_null();
-  const bool rescales = expr.kind == ExprKind::kCall &&
-                        (expr.function->name == "widen" || expr.function->name.starts_with("rescale"));
-  return rescales && IsNeverNull(*expr.args[0], node, context);
+  if (expr.kind != ExprKind::kCall) return false;
+  const std::string& name = expr.function->name;
+  const bool only_resizes = name == "retype" || name == "widen" || name.starts_with("rescale");
+  return only_resizes && IsNeverNull(*expr.args[0], node, context);
 }
 
 bool PadsWithNulls(JoinType type, size_t index) {

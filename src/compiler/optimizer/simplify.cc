@@ -127,7 +127,8 @@ ExprPtr Fold(const ExprPtr& expr, const Settings& settings) {
 ExprPtr Simplify(const ExprPtr& expr, const Settings& settings) {
   if (expr->is_column() || expr->is_constant()) return expr;
   std::vector<ExprPtr> args = expr->args;
-  for (ExprPtr& arg : args) arg = Simplify(arg, settings);
+  const bool only_compares = expr->kind == ExprKind::kCompare || expr->kind == ExprKind::kIn;
+  for (ExprPtr& arg : args) arg = Simplify(only_compares ? WithoutRetype(arg) : arg, settings);
   const bool all_constant = std::ranges::all_of(args, [](const ExprPtr& arg) { return arg->is_constant(); });
   ExprPtr node = args == expr->args ? expr : WithArgs(*expr, std::move(args));
   if (all_constant && !IsVolatile(*node)) return Fold(node, settings);
