@@ -47,7 +47,7 @@ void RunStageScan(const StageScanNode& node, const Layout& wanted, Consumer& out
   std::atomic<bool> ended = false;
   while (!ended && !out.Satisfied()) {
     ForEachMorsel(node, kMorselsPerRound + files.size(), out, execution, [&](size_t, Task task) {
-      const auto push = [&](Batch batch) {
+      const auto push = [&](Batch&& batch) {
         execution.control.cancellation.Check();
         out.Push(std::move(batch), task);
         return !out.Satisfied();

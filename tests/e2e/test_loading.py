@@ -122,7 +122,10 @@ def test_a_damaged_file_loads_no_rows_under_continue(sql, put):
     put(HUTS, "good")
     put(gzip.compress(b"7,a\n" * 5_000_000)[:-100], "cut")
     results = sql("copy into t from @st on_error = continue")
-    assert [(row[0], row[1], row[3]) for row in results] == [("st/cut", "LOAD_FAILED", 0), ("st/good", "LOADED", 2)]
+    assert [(row[0], row[1], row[3]) for row in results] == [
+        ("st/cut", "LOAD_FAILED", 0),
+        ("st/good", "LOADED", 2),
+    ]
     assert sql("select * from t order by id") == HUT_ROWS
 
 
@@ -177,7 +180,10 @@ def test_parquet_scalar_types(sql, put):
     arrays = {f"c{n}": pa.array([value, None], kind) for n, (_, kind, value, _) in enumerate(columns)}
     put(pa.table({"id": [1, 2], **arrays}))
     sql(f"copy into t from @st {BY_NAME}")
-    assert sql("select * from t order by id") == [(1, *(column[3] for column in columns)), (2, *[None] * len(columns))]
+    assert sql("select * from t order by id") == [
+        (1, *(column[3] for column in columns)),
+        (2, *[None] * len(columns)),
+    ]
 
 
 def test_parquet_row_groups_bad_rows_and_old_timestamps(sql, put):
@@ -186,8 +192,14 @@ def test_parquet_row_groups_bad_rows_and_old_timestamps(sql, put):
     put(table, row_group_size=3000, use_deprecated_int96_timestamps=True)
     sql("create table t (id number(4), seen timestamp_ntz)")
     assert 'Row 10000, column "T"["ID":1]' in failure(sql, f"copy into t from @st {BY_NAME}")
-    assert sql(f"copy into t from @st {BY_NAME} on_error = continue")[0][1:4] == ("PARTIALLY_LOADED", 10_000, 9999)
-    assert sql("select count(distinct id), max(id), min(seen), max(seen) from t") == [(9999, 9999, seen, seen)]
+    assert sql(f"copy into t from @st {BY_NAME} on_error = continue")[0][1:4] == (
+        "PARTIALLY_LOADED",
+        10_000,
+        9999,
+    )
+    assert sql("select count(distinct id), max(id), min(seen), max(seen) from t") == [
+        (9999, 9999, seen, seen)
+    ]
 
     sql("create file format pq type = parquet")
     source = "from @st (file_format => 'pq')"
@@ -221,7 +233,9 @@ def test_get_returns_the_bytes_that_were_put(sql, put, tmp_path):
     ]
     (tmp_path / "out").mkdir()
     sql(f"get '@st/a b/' 'file://{tmp_path}/out'")
-    assert [(path.name, path.read_bytes()) for path in (tmp_path / "out").iterdir()] == [("100% of it.bin", content)]
+    assert [(path.name, path.read_bytes()) for path in (tmp_path / "out").iterdir()] == [
+        ("100% of it.bin", content)
+    ]
 
 
 def test_a_path_cannot_leave_its_stage(sql, put, tmp_path):
@@ -271,7 +285,9 @@ def test_dropping_a_stage_deletes_its_files(start_server, tmp_path):
             ("create stage a", "create or replace stage a"),
             ("create temporary stage a", None),
         ):
-            connection.execute_string(f"drop stage if exists a; {create}; put 'file://{tmp_path}/huts.csv' @a")
+            connection.execute_string(
+                f"drop stage if exists a; {create}; put 'file://{tmp_path}/huts.csv' @a"
+            )
             assert stored()
             if end:
                 connection.cursor().execute(end)

@@ -91,7 +91,7 @@ struct FileScan::State {
     return !aborting;
   }
 
-  void Read(FilePiece& piece, size_t file, FunctionRef<bool(Batch)> emit) {
+  void Read(FilePiece& piece, size_t file, FunctionRef<bool(Batch&&)> emit) {
     while (std::optional<ParsedRows> rows = piece.Next()) {
       const size_t parsed = rows->batch.rows;
       const LoadFault* fault = nullptr;
@@ -127,7 +127,7 @@ FileScan::FileScan(ObjectStore& store, const FileRequest& request, const std::ve
 
 FileScan::~FileScan() = default;
 
-bool FileScan::ReadPiece(size_t slot, FunctionRef<bool(Batch)> emit) {
+bool FileScan::ReadPiece(size_t slot, FunctionRef<bool(Batch&&)> emit) {
   while (const std::shared_ptr<OpenFile> file = state_->Enter(slot)) {
     bool found = false;
     try {

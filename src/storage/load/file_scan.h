@@ -29,7 +29,7 @@ class FileScan {
 
   /// Gives one piece to `emit` in file order, in batches with a column for each of the request's fields,
   /// until `emit` returns false. Returns false if no piece was left. No two threads use one `slot` at once.
-  bool ReadPiece(size_t slot, FunctionRef<bool(Batch)> emit);
+  bool ReadPiece(size_t slot, FunctionRef<bool(Batch&&)> emit);
 
   /// One for each file, in order. Requires: no thread is reading.
   std::vector<FileLoadReport> Reports() const;

@@ -219,6 +219,7 @@ class ParquetReader final : public FileReader {
 
     const parquet::SchemaDescriptor& schema = *file_->metadata()->schema();
     std::vector<std::string> names;
+    names.reserve(schema.group_node()->field_count());
     for (int index = 0; index < schema.group_node()->field_count(); ++index) {
       names.push_back(schema.group_node()->field(index)->name());
     }
