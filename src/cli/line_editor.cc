@@ -2,12 +2,16 @@
 
 #include <histedit.h>
 #include <langinfo.h>
+#include <poll.h>
+#include <unistd.h>
 
 #include <clocale>
 #include <cstdlib>
+#include <cwchar>
 
 #include "base/ascii.h"
 #include "base/error.h"
+#include "cli/interrupt.h"
 
 namespace firn {
 namespace {
@@ -18,6 +22,24 @@ constexpr int kHistoryEntries = 1000;
 void UseUtf8Locale() {
   std::setlocale(LC_CTYPE, "");
   if (std::string_view(nl_langinfo(CODESET)) != "UTF-8") std::setlocale(LC_CTYPE, "C.UTF-8");
+}
+
+/// Takes the place of libedit's reader, which misses a Ctrl-C that comes just before it blocks.
+/// Returns 1 with a character, 0 at the end of input, and -1 after Ctrl-C.
+int ReadCharacter(EditLine* /*editor*/, wchar_t* character) {
+  constexpr int kCheckMillis = 200;
+  constexpr auto kIncomplete = static_cast<size_t>(-2);
+  std::mbstate_t decoder{};
+  while (!Interrupted()) {
+    pollfd keyboard{STDIN_FILENO, POLLIN, 0};
+    if (poll(&keyboard, 1, kCheckMillis) <= 0) continue;
+    char byte = 0;
+    if (read(STDIN_FILENO, &byte, 1) != 1) return 0;
+    const size_t status = std::mbrtowc(character, &byte, 1, &decoder);
+    if (status <= 1) return 1;
+    if (status != kIncomplete) decoder = {};
+  }
+  return -1;
 }
 
 }  // namespace
@@ -53,6 +75,7 @@ LineEditor::LineEditor() : state_(std::make_unique<State>()) {
   el_set(editor, EL_PROMPT, &State::Prompt);
   el_set(editor, EL_EDITOR, "emacs");
   el_set(editor, EL_SIGNAL, 1);
+  el_set(editor, EL_GETCFN, &ReadCharacter);
   el_set(editor, EL_HIST, history, state_->entries);
   el_set(editor, EL_BIND, "^R", "em-inc-search-prev", nullptr);
   el_set(editor, EL_BIND, "^W", "ed-delete-prev-word", nullptr);
@@ -68,6 +91,8 @@ LineEditor::~LineEditor() {
 
 std::optional<std::string> LineEditor::Read(std::string prompt) {
   state_->prompt = std::move(prompt);
+  // Otherwise libedit shows the prompt first, and a key that comes right after it can be lost.
+  el_set(state_->editor, EL_PREP_TERM, 1);
   int count = 0;
   const char* line = el_gets(state_->editor, &count);
   if (line == nullptr || count <= 0) return std::nullopt;

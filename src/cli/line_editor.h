@@ -12,7 +12,7 @@ class LineEditor {
   LineEditor();
   ~LineEditor();
 
-  /// The line with its newline; none at the end of input, or if a signal came first.
+  /// The line with its newline; none at the end of input, or after Ctrl-C (see cli/interrupt.h).
   std::optional<std::string> Read(std::string prompt);
 
   /// An entry that may hold a password or a key is left out.

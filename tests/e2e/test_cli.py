@@ -8,6 +8,7 @@ import select
 import signal
 import subprocess
 import termios
+import time
 from pathlib import Path
 
 import pytest
@@ -82,6 +83,10 @@ class Terminal:
         self.expect(*expected)
 
     def wait(self):
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not os.waitid(os.P_PID, self.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
         pid, self.pid = self.pid, 0
         return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
 
