@@ -109,6 +109,24 @@ class Server:
 
         return snowflake.connector.connect(**(self.login() | options))
 
+    def advance_clock(self, seconds: int) -> None:
+        """Needs --test-controls. Connections do not outlive a jump of four hours."""
+        self._control(f"clock?seconds={seconds}")
+
+    def upkeep(self, action: str = "run") -> None:
+        """`run`, `pause` or `resume`. Needs --test-controls, under which upkeep starts paused."""
+        self._control(f"upkeep/{action}")
+
+    def _control(self, path: str) -> None:
+        connection = http.client.HTTPConnection(HOST, self.port, timeout=PATIENCE_SECONDS)
+        try:
+            connection.request("POST", f"/test/{path}")
+            response = connection.getresponse()
+            if response.status != 200:
+                raise self._failure(f"answered {path} with {response.status} {response.read().decode()}")
+        finally:
+            connection.close()
+
     def login(self) -> dict[str, Any]:
         return {
             "account": "firn",

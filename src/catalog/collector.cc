@@ -160,10 +160,21 @@ size_t Collector::MarkUnreachable() {
 
 size_t Collector::MarkOrphans(std::span<const StoredFile> files) {
   const int64_t settled = parts_.lease.AllActivity().busy_since - margin_nanos_;
-  std::vector<MarkRecord> candidates;
+  std::vector<FileId> old;
   for (const StoredFile& file : files) {
-    if (file.written < settled) candidates.push_back({file.id, true});
+    if (file.written < settled) old.push_back(file.id);
   }
+  // Nearly all are committed, and a read finds that out without holding up anyone's commit.
+  std::vector<MarkRecord> candidates;
+  InBatches<FileId>(old, [&](std::span<const FileId> batch) {
+    std::vector<std::string> keys;
+    for (const FileId file : batch) keys.push_back(parts_.keys.Of(KeySpace::kManifest, file));
+    std::vector<std::optional<std::string>> records;
+    parts_.store.Read([&](KeyValueReader& reader) { records = reader.GetMany(keys); });
+    for (size_t i = 0; i < batch.size(); ++i) {
+      if (!records[i]) candidates.push_back({batch[i], true});
+    }
+  });
   return Mark(parts_, candidates, true);
 }
 

@@ -42,6 +42,7 @@ struct DeploymentFlags {
     command.add_option("--metastore", metastore)->group(kHidden);
     command.add_option("--workers", options.workers)->check(count)->group(kHidden);
     command.add_flag("--plain-plans", options.plain_plans)->group(kHidden);
+    command.add_flag("--test-controls", options.test_controls)->group(kHidden);
     command.add_option("--file-rows", options.file_rows)->check(CLI::PositiveNumber)->group(kHidden);
   }
 

@@ -10,6 +10,7 @@
 #include "protocol/driver_requests.h"
 #include "protocol/result_chunks.h"
 #include "protocol/stage_routes.h"
+#include "protocol/test_routes.h"
 
 namespace firn {
 namespace {
@@ -53,6 +54,7 @@ FrontDoor::FrontDoor(Deployment& deployment, std::shared_ptr<Session> trusted)
   }
   AddChunkRoute(router_, deployment_, signer_);
   AddStageRoutes(router_, deployment_, signer_);
+  if (deployment_.test_controls()) AddTestRoutes(router_, deployment_);
 }
 
 void FrontDoor::Drain() {

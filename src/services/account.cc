@@ -33,9 +33,7 @@ Account::Account(const AccountEntry& entry, Metastore& metastore, ObjectStore& a
       queries_(MemoryForResults(options)) {
   if (catalog_.Read()->point().commit == 0) CreateFirstObjects(options.admin_password);
   if (metastore.exclusive()) {
-    for (const KeyValue& left_behind : sessions_with_temporaries_.Scan("")) {
-      DropTemporaryObjects(Deserialize<SessionId>(left_behind.value));
-    }
+    for (const SessionId session : SessionsWithTemporaryObjects()) DropTemporaryObjects(session);
   }
 }
 
@@ -66,6 +64,13 @@ void Account::NoteTemporaryObject(SessionId session) {
   // The commit that follows makes this durable.
   const KeyValue record{std::to_string(session), Serialize(session)};
   sessions_with_temporaries_.Put({&record, 1}, Durability::kLazy);
+}
+
+std::vector<SessionId> Account::SessionsWithTemporaryObjects() const {
+  std::vector<SessionId> sessions;
+  for (const KeyValue& record : sessions_with_temporaries_.Scan(""))
+    sessions.push_back(Deserialize<SessionId>(record.value));
+  return sessions;
 }
 
 void Account::DropTemporaryObjects(SessionId session) {

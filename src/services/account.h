@@ -50,6 +50,7 @@ class Account {
 
   /// Call it before `session` commits a temporary object, so that a crash cannot leave that behind.
   void NoteTemporaryObject(SessionId session);
+  std::vector<SessionId> SessionsWithTemporaryObjects() const;
   void DropTemporaryObjects(SessionId session);
 
  private:

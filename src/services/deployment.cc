@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "base/error_codes.h"
@@ -12,6 +13,7 @@
 #include "services/request_runner.h"
 #include "services/session_registry.h"
 #include "services/statement_threads.h"
+#include "services/upkeep/upkeep.h"
 
 namespace firn {
 namespace {
@@ -19,6 +21,7 @@ namespace {
 constexpr std::string_view kFirstAccount = "FIRN";
 constexpr std::string_view kMarkerKey = "metastore-id";
 constexpr size_t kMaxRunningStatements = 512;
+constexpr size_t kLeastUpkeepBytes = size_t{64} << 20;
 
 std::unique_ptr<Metastore> OpenMetastore(const std::string& folder) {
   FileSystem::Local().MakeFolders(folder);
@@ -52,22 +55,32 @@ AccountEntry PairStores(Metastore& metastore, ObjectStore& objects, const Clock&
 
 struct Deployment::State {
   explicit State(const DeploymentOptions& options)
-      : metastore(OpenMetastore(options.data_folder)),
+      : test_controls(options.test_controls),
+        metastore(OpenMetastore(options.data_folder)),
         objects(OpenLocalStore(options.data_folder + "/objects")),
         account(PairStores(*metastore, *objects, clock), *metastore, *objects, clock, options) {}
 
+  const bool test_controls;
   Clock clock;
   const std::unique_ptr<Metastore> metastore;
   const std::unique_ptr<ObjectStore> objects;
   Account account;
   PasswordChecker passwords;
   SessionRegistry sessions{clock};
+  std::optional<Upkeep> upkeep;
   StatementThreads threads{kMaxRunningStatements};  // Last, so that statements end before the rest does.
 };
 
-Deployment::Deployment(const DeploymentOptions& options) : state_(std::make_unique<State>(options)) {}
+Deployment::Deployment(const DeploymentOptions& options) : state_(std::make_unique<State>(options)) {
+  state_->upkeep.emplace(account(),
+                         UpkeepOptions{.memory_bytes = std::max(options.memory_bytes / 8, kLeastUpkeepBytes),
+                                       .shared = !state_->metastore->exclusive(),
+                                       .start_paused = options.test_controls,
+                                       .end_dead_sessions = [this] { EndDeadSessions(); }});
+}
 
 Deployment::~Deployment() {
+  state_->upkeep.reset();
   CancelAll();
   for (const auto& session : state_->sessions.All()) Close(session);
 }
@@ -109,9 +122,17 @@ void Deployment::Close(const std::shared_ptr<Session>& session) {
   try {
     account().DropTemporaryObjects(session->id());
   } catch (const Error& error) {
-    Log(LogLevel::kWarning, fmt::format("The temporary objects of session {} stay until the next start: {}",
+    Log(LogLevel::kWarning, fmt::format("The temporary objects of session {} are left to upkeep: {}",
                                         session->id(), error.what()));
   }
+}
+
+void Deployment::EndDeadSessions() {
+  for (const auto& abandoned : state_->sessions.Expired()) Close(abandoned);
+  if (!state_->metastore->exclusive()) return;
+  std::vector<SessionId> dead = account().SessionsWithTemporaryObjects();
+  for (const auto& open : state_->sessions.All()) std::erase(dead, open->id());
+  for (const SessionId session : dead) account().DropTemporaryObjects(session);
 }
 
 std::shared_ptr<Query> Deployment::Submit(const std::shared_ptr<Session>& session, QueryRequest request) {
@@ -150,5 +171,7 @@ void Deployment::CancelAll() {
 ObjectStore& Deployment::store() { return account().store(); }
 Clock& Deployment::clock() { return state_->clock; }
 Account& Deployment::account() { return state_->account; }
+Upkeep& Deployment::upkeep() { return *state_->upkeep; }
+bool Deployment::test_controls() const { return state_->test_controls; }
 
 }  // namespace firn

@@ -17,6 +17,7 @@ namespace firn {
 
 class Account;
 class ObjectStore;
+class Upkeep;
 
 namespace errors {
 inline constexpr ErrorKind kLoginRefused{390100, "08004"};
@@ -36,6 +37,8 @@ struct DeploymentOptions {
   uint64_t file_rows = UINT64_MAX;
   /// Turns off the optimizer's optional rules. Only tests set it.
   bool plain_plans = false;
+  /// Starts with upkeep paused, and lets any client steer it and the clock. Only tests set it.
+  bool test_controls = false;
   /// ADMIN's password in a new account. Without one, a password is generated.
   std::optional<std::string> admin_password;
 };
@@ -89,8 +92,12 @@ class Deployment {
   ObjectStore& store();
   Clock& clock();
   Account& account();
+  Upkeep& upkeep();
+  bool test_controls() const;
 
  private:
+  void EndDeadSessions();
+
   struct State;
   std::unique_ptr<State> state_;
 };

@@ -7,6 +7,7 @@
 #include "services/bindings.h"
 #include "services/loading/staged_table.h"
 #include "services/result_scan.h"
+#include "services/upkeep/clustering_information.h"
 
 namespace firn {
 namespace {
@@ -59,6 +60,9 @@ BindInputs StatementContext::bind_inputs() {
   };
   inputs.hooks.stage = [this](const ast::StageTable& table, const NameContext& names, LogicalPlan& plan) {
     return BindStagedTable(*this, table, names, plan);
+  };
+  inputs.hooks.system_function = [this](const std::string& name, std::span<const ExprPtr> args) {
+    return ClusteringFunction(*this, query_.control(), name, args);
   };
   return inputs;
 }

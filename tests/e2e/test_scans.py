@@ -25,7 +25,7 @@ def partitions(server):
 @pytest.fixture(params=[1, 2], ids=["one worker", "two workers"])
 def facts(request, start_server, tmp_path):
     """A server, and a cursor on FACTS, whose files each hold one range of ids and have never been read."""
-    server = start_server("--workers", request.param)
+    server = start_server("--workers", request.param, "--test-controls")
     with open_database(server) as connection:
         cursor = connection.cursor()
         cursor.execute("create table facts (id int, amount int, note varchar)")

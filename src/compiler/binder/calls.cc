@@ -89,6 +89,15 @@ ExprPtr BindSequence(const ast::Call& call, int bytes, ExpressionBinder& binder)
   return BindCast(number, Type::Number(kDigits[bytes]), CastMode::kExplicit, settings);
 }
 
+ExprPtr BindSystemFunction(const std::string& name, const ast::Call& call, const ExpressionBinder& binder) {
+  const auto& hook = binder.context().inputs().hooks.system_function;
+  if (!hook) return nullptr;
+  std::vector<ExprPtr> args;
+  args.reserve(call.args.size());
+  for (const ast::ExprPtr& arg : call.args) args.push_back(BindConstant(*arg, binder.environment()));
+  return hook(name, args);
+}
+
 /// Null if `name` is not a function of the session or the row.
 ExprPtr BindContextFunction(const std::string& name, const ast::Call& call, ExpressionBinder& binder) {
   if (const auto text = SessionText(name, binder.environment())) {
@@ -96,6 +105,7 @@ ExprPtr BindContextFunction(const std::string& name, const ast::Call& call, Expr
     return TextOrNull(*text);
   }
   if (name == "LAST_QUERY_ID") return BindLastQueryId(call, binder);
+  if (name.starts_with("SYSTEM$CLUSTERING_")) return BindSystemFunction(name, call, binder);
   if (name == "SEQ1" || name == "SEQ2" || name == "SEQ4" || name == "SEQ8") {
     return BindSequence(call, name.back() - '0', binder);
   }

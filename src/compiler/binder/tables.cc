@@ -8,6 +8,7 @@
 #include "compiler/binder/from.h"
 #include "compiler/binder/object_names.h"
 #include "compiler/binder/query.h"
+#include "compiler/binder/time_points.h"
 #include "expr/evaluator.h"
 #include "expr/typing.h"
 #include "plan/sources.h"
@@ -34,30 +35,36 @@ FromClause AsTable(ExternalTable table) {
                                         .by_expression = std::move(table.by_expression)})};
 }
 
-Relation ScanTable(const ObjectPtr& table, BindContext& context) {
+Relation ScanTable(const ObjectPtr& table, std::optional<Point> at, BindContext& context) {
   const BindInputs& inputs = context.inputs();
   std::vector<ScannedTable>& tables = context.query().tables;
+  const TableVersionPtr version = at               ? inputs.catalog.VersionAt(table->id, *at)
+                                  : inputs.version ? inputs.version(*table)
+                                                   : inputs.catalog.Version(table->id);
   auto scan = MakePlan<ScanNode>();
   scan->table_name = inputs.catalog.QualifiedName(*table);
-  scan->table = std::ranges::find(tables, table, &ScannedTable::table) - tables.begin();
-  if (scan->table == tables.size()) {
-    tables.push_back({table, inputs.version ? inputs.version(*table) : inputs.catalog.Version(table->id)});
-  }
+  const auto is_read = [&](const ScannedTable& other) {
+    return other.table == table && other.version == version;
+  };
+  scan->table = std::ranges::find_if(tables, is_read) - tables.begin();
+  if (scan->table == tables.size()) tables.push_back({table, version});
   std::vector<NamedColumn> columns;
   for (const TableColumn& stored : table->table.columns) {
     const Column column = context.NewColumn(stored.type);
-    context.facts(column).nullable = !stored.not_null;
+    // Old rows may predate a NOT NULL.
+    context.facts(column).nullable = !stored.not_null || at.has_value();
     scan->columns.push_back({column, stored.field, stored.if_absent, stored.name});
     columns.push_back({stored.name, column});
   }
   return {std::move(scan), std::move(columns)};
 }
 
-Relation ExpandView(const ObjectPtr& view, const NameContext& home, BindContext& context) {
+Relation ExpandView(const ObjectPtr& view, const NameContext& home, std::optional<Point> at,
+                    BindContext& context) {
   Relation relation;
   try {
     relation = BindRelation(*ParseQuery(view->view.query),
-                            {.context = context, .names = home, .in_view = true, .view = view});
+                            {.context = context, .names = home, .in_view = true, .view = view, .at = at});
   } catch (const Error& error) {
     const bool is_final = !error.kind().compilation || error.code() == errors::kInvalidView.code ||
                           error.code() == errors::kLimitExceeded.code;
@@ -76,7 +83,7 @@ Relation ExpandView(const ObjectPtr& view, const NameContext& home, BindContext&
   return relation;
 }
 
-FromClause ReadObject(const ObjectPtr& object, const Environment& environment) {
+FromClause ReadObject(const ObjectPtr& object, std::optional<Point> at, const Environment& environment) {
   BindContext& context = environment.context;
   const ObjectPtr schema = context.inputs().catalog.Find(object->parent);
   const NameContext home{context.inputs().catalog.Find(schema->parent)->name, schema->name};
@@ -84,8 +91,8 @@ FromClause ReadObject(const ObjectPtr& object, const Environment& environment) {
     throw NotImplemented(fmt::format("reading a {}", KindName(object->kind)));
   }
   context.query().uses.push_back({object, "SELECT", environment.view});
-  Relation relation =
-      object->kind == ObjectKind::kView ? ExpandView(object, home, context) : ScanTable(object, context);
+  Relation relation = object->kind == ObjectKind::kView ? ExpandView(object, home, at, context)
+                                                        : ScanTable(object, at, context);
   const auto source = std::make_shared<const ColumnSource>(home.database, home.schema, object->name);
   for (const NamedColumn& named : relation.columns) context.facts(named.column).source = source;
   return AsTable(std::move(relation), {home.database, home.schema, object->name});
@@ -98,17 +105,21 @@ bool IsInInformationSchema(const ast::Name& name) {
 FromClause BindNamed(const ast::NamedTable& table, const Environment& environment) {
   BindContext& context = environment.context;
   if (table.changes != ast::NamedTable::Changes::kNone) throw NotImplemented("CHANGES", table.position);
-  if (table.at) throw NotImplemented("Time Travel (AT and BEFORE)", table.position);
   if (IsInInformationSchema(table.name)) throw NotImplemented("INFORMATION_SCHEMA", table.position);
-  if (auto relation = CommonTables::Read(table, environment))
+  if (auto relation = CommonTables::Read(table, environment)) {
+    if (table.at)
+      throw Error(errors::kInvalidStatement, "AT and BEFORE cannot be applied to a CTE.", table.position);
     return AsTable(std::move(*relation), table.name.parts);
+  }
   if (table.name.parts == std::vector<std::string>{"DUAL"}) {
     const Assignment cell = context.Assign(MakeNull());
     return AsTable({Project(SingleRow(), {cell}), {{"COLUMN1", cell.column}}}, table.name.parts);
   }
   const std::string_view search_path =
       environment.in_view ? "$current" : context.settings().Get("SEARCH_PATH", "$current, $public");
-  return ReadObject(ResolveRelation(context.inputs().catalog, environment.names, search_path, table.name),
+  const ObjectPtr object =
+      ResolveRelation(context.inputs().catalog, environment.names, search_path, table.name);
+  return ReadObject(object, table.at ? BindTimePoint(*table.at, context.inputs()) : environment.at,
                     environment);
 }
 

@@ -4,6 +4,7 @@
 #include <openssl/evp.h>
 
 #include <algorithm>
+#include <charconv>
 #include <memory>
 
 #include "base/error_codes.h"
@@ -15,6 +16,7 @@
 namespace firn {
 namespace {
 
+constexpr std::string_view kStagesPrefix = "stages/";
 constexpr size_t kMaxPathBytes = 800;
 constexpr size_t kMaxSegmentBytes = 240;
 constexpr size_t kUploadBufferBytes = size_t{1} << 20;
@@ -70,7 +72,7 @@ std::string CleanStagePath(std::string_view path) {
 }
 
 StageFiles::StageFiles(ObjectStore& store, uint64_t stage)
-    : store_(store), root_(fmt::format("stages/{}/", stage)) {}
+    : store_(store), root_(fmt::format("{}{}/", kStagesPrefix, stage)) {}
 
 std::string StageFiles::NameKey(std::string_view path) const {
   return root_ + "names/" + EscapePercent(CleanStagePath(path)) + "%";
@@ -140,6 +142,17 @@ void StageFiles::RemoveAll() const {
   for (const char* folder : {"names/", "bytes/"}) {
     for (const ObjectInfo& object : store_.List(root_ + folder)) store_.Delete(object.key);
   }
+}
+
+std::vector<uint64_t> StagesWithFiles(ObjectStore& store) {
+  std::vector<uint64_t> stages;
+  for (const ObjectInfo& object : store.List(kStagesPrefix)) {
+    const std::string_view rest = std::string_view(object.key).substr(kStagesPrefix.size());
+    uint64_t stage = 0;
+    std::from_chars(rest.begin(), rest.end(), stage);
+    if (stage != 0 && (stages.empty() || stages.back() != stage)) stages.push_back(stage);
+  }
+  return stages;
 }
 
 }  // namespace firn

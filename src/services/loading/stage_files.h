@@ -45,4 +45,7 @@ class StageFiles {
   std::string root_;
 };
 
+/// The ids of the stages, tables and users that have any staged file.
+std::vector<uint64_t> StagesWithFiles(ObjectStore& store);
+
 }  // namespace firn

@@ -14,13 +14,6 @@ Object DraftContainer(StatementContext& context, const ast::CreateObject& statem
   return DraftObject(context, statement);
 }
 
-void Enter(StatementContext& context, const std::string& database, std::string_view schema) {
-  context.ChangeSession([database, schema = std::string(schema)](SessionState& state) {
-    state.database = database;
-    state.schema = schema;
-  });
-}
-
 }  // namespace
 
 PreparedStatement PrepareCreateDatabase(StatementContext& context, const ast::CreateObject& statement) {

@@ -5,52 +5,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/error_codes.h"
-#include "data/decimal.h"
-#include "data/scalar_text.h"
 #include "services/object_names.h"
+#include "services/statements/object_options.h"
 
 namespace firn {
 namespace {
-
-constexpr int kMaxRetentionDays = 90;
-
-/// Options that Snowflake takes for what holds data, and Firn does not yet.
-constexpr std::string_view kUnbuiltOptions[] = {
-    "CATALOG",   "DEFAULT_DDL_COLLATION",           "ENABLE_SCHEMA_EVOLUTION", "EXTERNAL_VOLUME",
-    "LOG_LEVEL", "MAX_DATA_EXTENSION_TIME_IN_DAYS", "STAGE_COPY_OPTIONS",      "STAGE_FILE_FORMAT",
-};
-
-bool HoldsData(ObjectKind kind) {
-  return kind == ObjectKind::kDatabase || kind == ObjectKind::kSchema || kind == ObjectKind::kTable;
-}
-
-bool IsCommonOption(ObjectKind kind, std::string_view name) {
-  if (name == "DATA_RETENTION_TIME_IN_DAYS") return HoldsData(kind);
-  if (name == "CHANGE_TRACKING") return NamespaceOf(kind) == ObjectKind::kTable;
-  return name == "COMMENT";
-}
-
-void ApplyCommonOption(const ast::Option& option, Object& object) {
-  const auto require = [&](bool valid) {
-    if (valid && option.kind != ast::Option::Kind::kList) return;
-    throw Error(errors::kInvalidPropertyValue,
-                fmt::format("invalid value [{}] for parameter '{}'", option.text, option.name));
-  };
-  if (option.name == "COMMENT") {
-    require(true);
-    object.comment = option.text;
-  } else if (option.name == "CHANGE_TRACKING") {
-    const std::optional<bool> on = ParseBoolean(option.text);
-    require(on.has_value());
-    object.change_tracking = *on;
-  } else {
-    Int128 days = 0;
-    require(ParseDecimal(option.text, 2, 0, days) == ParseStatus::kOk && days >= 0 &&
-            days <= (object.persistence == Persistence::kPermanent ? kMaxRetentionDays : 1));
-    object.retention_days = static_cast<int>(days);
-  }
-}
 
 Persistence PersistenceOf(const ast::Create& statement, ObjectKind kind, const Object& parent) {
   if (statement.persistence == ast::Persistence::kTemporary) return Persistence::kTemporary;
@@ -85,7 +44,7 @@ Object DraftObject(StatementContext& context, const ast::Create& statement) {
                 .owner = context.role().id,
                 .persistence = PersistenceOf(statement, kind, *parent)};
   for (const ast::Option& option : statement.options) {
-    if (IsCommonOption(kind, option.name)) ApplyCommonOption(option, object);
+    if (IsCommonOption(kind, option.name)) SetOption(option, object);
   }
 
   context.Require(parent, verb);
@@ -102,26 +61,36 @@ void RefuseOtherOptions(const ast::Create& statement, std::initializer_list<std:
   const ObjectKind kind = KindOf(statement.type);
   for (const ast::Option& option : statement.options) {
     if (IsCommonOption(kind, option.name) || std::ranges::contains(own, option.name)) continue;
-    if (HoldsData(kind) && std::ranges::contains(kUnbuiltOptions, option.name)) {
-      throw NotImplemented(option.name, option.position);
-    }
-    throw Error(errors::kInvalidProperty,
-                fmt::format("invalid property '{}' for '{}'", option.name, KindName(kind)));
+    throw RefusedOption(kind, option.name, option.position);
   }
 }
 
 std::optional<ObjectId> CreateObject(StatementContext& context, const ast::Create& statement, Object object,
                                      StatementResult& result) {
+  return CreateWith(context, statement, object, result, [&](IfExists if_exists) {
+    return context.transaction().Create(std::move(object), if_exists);
+  });
+}
+
+std::optional<ObjectId> CreateWith(StatementContext& context, const ast::Create& statement,
+                                   const Object& object, StatementResult& result,
+                                   FunctionRef<std::optional<ObjectId>(IfExists)> create) {
   if (object.persistence == Persistence::kTemporary) {
     context.account().NoteTemporaryObject(context.session().id());
   }
   const std::string title = object.kind == ObjectKind::kStage ? "Stage area" : KindTitle(object.kind);
-  const std::optional<ObjectId> id =
-      context.transaction().Create(std::move(object), IfExistsOf(statement.on_conflict));
+  const std::optional<ObjectId> id = create(IfExistsOf(statement.on_conflict));
   const std::string& name = statement.name.last();
   result.rows = ResultSet::Status(id ? fmt::format("{} {} successfully created.", title, name)
                                      : fmt::format("{} already exists, statement succeeded.", name));
   return id;
+}
+
+void Enter(StatementContext& context, const std::string& database, std::string_view schema) {
+  context.ChangeSession([database, schema = std::string(schema)](SessionState& state) {
+    state.database = database;
+    state.schema = schema;
+  });
 }
 
 }  // namespace firn

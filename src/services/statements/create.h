@@ -21,5 +21,12 @@ void RefuseOtherOptions(const ast::Create& statement, std::initializer_list<std:
 /// While running: adds the object, and gives `result` Snowflake's status. None if IF NOT EXISTS skipped it.
 std::optional<ObjectId> CreateObject(StatementContext& context, const ast::Create& statement, Object object,
                                      StatementResult& result);
+/// As CreateObject, but it is `create` that adds the object to the transaction.
+std::optional<ObjectId> CreateWith(StatementContext& context, const ast::Create& statement,
+                                   const Object& object, StatementResult& result,
+                                   FunctionRef<std::optional<ObjectId>(IfExists)> create);
+
+/// While running: makes a new database or schema the session's.
+void Enter(StatementContext& context, const std::string& database, std::string_view schema);
 
 }  // namespace firn

@@ -7,10 +7,6 @@
 namespace firn {
 namespace {
 
-Error Unbuilt(std::string_view verb, ast::ObjectType type, std::string_view rest = {}) {
-  return NotImplemented(fmt::format("{} {}{}", verb, ast::ObjectTypeName(type), rest));
-}
-
 PreparedStatement PrepareCreateObject(StatementContext& context, const ast::CreateObject& statement) {
   switch (statement.type) {
     case ast::ObjectType::kDatabase:
@@ -22,7 +18,7 @@ PreparedStatement PrepareCreateObject(StatementContext& context, const ast::Crea
     case ast::ObjectType::kFileFormat:
       return PrepareCreateFileFormat(context, statement);
     default:
-      throw Unbuilt("CREATE", statement.type);
+      throw NotImplemented(fmt::format("CREATE {}", ast::ObjectTypeName(statement.type)));
   }
 }
 
@@ -43,6 +39,12 @@ PreparedStatement Prepare(StatementContext& context, const ast::Statement& state
       return PrepareCreateView(context, statement.As<ast::CreateView>());
     case kCreateObject:
       return PrepareCreateObject(context, statement.As<ast::CreateObject>());
+    case kClone:
+      return PrepareClone(context, statement.As<ast::Clone>());
+    case kAlter:
+      return PrepareAlter(context, statement.As<ast::Alter>());
+    case kUndrop:
+      return PrepareUndrop(context, statement.As<ast::Undrop>());
     case kDrop:
       return PrepareDrop(context, statement.As<ast::Drop>());
     case kTransaction:
@@ -82,12 +84,6 @@ PreparedStatement Prepare(StatementContext& context, const ast::Statement& state
       throw NotImplemented("MERGE");
     case kTruncate:
       throw NotImplemented("TRUNCATE");
-    case kClone:
-      throw Unbuilt("CREATE", statement.As<ast::Clone>().type, " ... CLONE");
-    case kAlter:
-      throw Unbuilt("ALTER", statement.As<ast::Alter>().type);
-    case kUndrop:
-      throw Unbuilt("UNDROP", statement.As<ast::Undrop>().type);
   }
   FIRN_UNREACHABLE();
 }

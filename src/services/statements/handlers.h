@@ -22,6 +22,12 @@ PreparedStatement PrepareCreateSchema(StatementContext& context, const ast::Crea
 // tables.cc
 PreparedStatement PrepareCreateTable(StatementContext& context, const ast::CreateTable& statement);
 PreparedStatement PrepareCreateView(StatementContext& context, const ast::CreateView& statement);
+// clone.cc
+PreparedStatement PrepareClone(StatementContext& context, const ast::Clone& statement);
+// alter.cc
+PreparedStatement PrepareAlter(StatementContext& context, const ast::Alter& statement);
+// undrop.cc
+PreparedStatement PrepareUndrop(StatementContext& context, const ast::Undrop& statement);
 // drop.cc
 PreparedStatement PrepareDrop(StatementContext& context, const ast::Drop& statement);
 // session.cc

@@ -39,23 +39,27 @@ ObjectPtr ResolveScope(StatementContext& context, const ast::Show& statement, Ob
 }
 
 void Collect(const StatementContext& context, const Object& container, const std::vector<ObjectKind>& kinds,
-             std::vector<ObjectPtr>& found) {
+             bool with_dropped, std::vector<ObjectPtr>& found) {
   const auto visible_children = [&](ObjectKind kind) {
     std::vector<ObjectPtr> children = context.snapshot().List(container.id, kind);
+    if (with_dropped && std::ranges::contains(kinds, kind)) {
+      children.append_range(context.snapshot().ListDropped(container.id, kind));
+    }
     std::erase_if(children, [&](const ObjectPtr& child) { return !MaySee(context.role(), *child); });
     return children;
   };
   if (container.kind != ParentKindOf(kinds.front())) {
     const ObjectKind next =
         container.kind == ObjectKind::kAccount ? ObjectKind::kDatabase : ObjectKind::kSchema;
-    for (const ObjectPtr& child : visible_children(next)) Collect(context, *child, kinds, found);
+    for (const ObjectPtr& child : visible_children(next))
+      Collect(context, *child, kinds, with_dropped, found);
     return;
   }
   const ptrdiff_t start = std::ssize(found);
   for (const ObjectKind kind : kinds) {
     for (ObjectPtr& child : visible_children(kind)) found.push_back(std::move(child));
   }
-  std::ranges::sort(found.begin() + start, found.end(), {}, &Object::name);
+  std::ranges::stable_sort(found.begin() + start, found.end(), {}, &Object::name);
 }
 
 }  // namespace
@@ -79,7 +83,8 @@ bool IsListed(const StatementContext& context, const ast::Show& statement, const
 std::vector<ObjectPtr> ObjectsInScope(StatementContext& context, const ast::Show& statement,
                                       const std::vector<ObjectKind>& kinds) {
   std::vector<ObjectPtr> found;
-  Collect(context, *ResolveScope(context, statement, ParentKindOf(kinds.front())), kinds, found);
+  Collect(context, *ResolveScope(context, statement, ParentKindOf(kinds.front())), kinds, statement.history,
+          found);
   return found;
 }
 

@@ -8,6 +8,7 @@
 #include "services/loading/descriptions.h"
 #include "services/statements/handlers.h"
 #include "services/statements/listing.h"
+#include "services/upkeep/clustering_state.h"
 
 namespace firn {
 namespace {
@@ -45,6 +46,7 @@ Value Null(const Row&) { return {}; }
 
 Value IsCurrent(const Row& row) {
   const SessionState& state = row.context.state();
+  if (row.object.dropped) return YesOrNo(false);
   if (row.object.kind == ObjectKind::kDatabase) return YesOrNo(row.object.name == state.database);
   return YesOrNo(row.object.name == state.schema &&
                  row.Within(ObjectKind::kDatabase).string() == state.database);
@@ -98,6 +100,16 @@ constexpr ShownColumn kBytes{"bytes", [](const Row& row) { return row.Size(&File
                              Type::Number()};
 constexpr ShownColumn kChangeTracking{
     "change_tracking", [](const Row& row) { return TextValue(row.object.change_tracking ? "ON" : "OFF"); }};
+constexpr ShownColumn kClusterBy{"cluster_by", [](const Row& row) {
+                                   return TextValue(DescribeClusterKeys(row.object.table.cluster_keys));
+                                 }};
+constexpr ShownColumn kAutomaticClustering{"automatic_clustering", [](const Row& row) {
+                                             return TextValue(IsReclustered(row.object) ? "ON" : "OFF");
+                                           }};
+constexpr ShownColumn kDroppedOn{
+    "dropped_on",
+    [](const Row& row) { return row.object.dropped ? TimeValue(row.object.dropped->time) : Value(); },
+    kListedTime};
 constexpr ShownColumn kText{"text", [](const Row& row) { return TextValue(row.object.view.statement); }};
 constexpr ShownColumn kIsSecure{"is_secure",
                                 [](const Row& row) { return TrueOrFalse(row.object.view.secure); }};
@@ -123,8 +135,8 @@ const ObjectListing* FindListing(std::string_view what) {
        {kCreatedOn, kName, {"is_default", No}, kIsCurrent, kDatabaseName, kOwner, kComment, kOptions,
         kRetentionTime, kOwnerRoleType}},
       {"TABLES", {kTable},
-       {kCreatedOn, kName, kDatabaseName, kSchemaName, {"kind", TableKind}, kComment, {"cluster_by", Blank},
-        kRows, kBytes, kOwner, kRetentionTime, {"automatic_clustering", Off}, kChangeTracking,
+       {kCreatedOn, kName, kDatabaseName, kSchemaName, {"kind", TableKind}, kComment, kClusterBy,
+        kRows, kBytes, kOwner, kRetentionTime, kAutomaticClustering, kChangeTracking,
         {"search_optimization", Off}, {"search_optimization_progress", Null, Type::Number()},
         {"search_optimization_bytes", Null, Type::Number()}, {"is_external", No},
         {"enable_schema_evolution", No}, kOwnerRoleType, {"is_event", No}, {"is_hybrid", No},
@@ -133,7 +145,7 @@ const ObjectListing* FindListing(std::string_view what) {
        {kCreatedOn, kName, {"reserved", Blank}, kDatabaseName, kSchemaName, kOwner, kComment, kText, kIsSecure,
         kIsMaterialized, kOwnerRoleType, kChangeTracking}},
       {"OBJECTS", {kTable, kView},
-       {kCreatedOn, kName, kDatabaseName, kSchemaName, kKind, kComment, {"cluster_by", Blank}, kRows, kBytes,
+       {kCreatedOn, kName, kDatabaseName, kSchemaName, kKind, kComment, kClusterBy, kRows, kBytes,
         kOwner, kRetentionTime, kOwnerRoleType, {"is_hybrid", No}, {"is_dynamic", No}, {"is_iceberg", No}}},
       {"STAGES", {kStage},
        {kCreatedOn, kName, kDatabaseName, kSchemaName, {"url", Blank}, {"has_credentials", No},
@@ -151,8 +163,12 @@ const ObjectListing* FindListing(std::string_view what) {
 
 PreparedStatement ShowObjects(StatementContext& context, const ast::Show& statement,
                               const ObjectListing& listing) {
-  const std::vector<ShownColumn> columns =
+  std::vector<ShownColumn> columns =
       statement.terse ? std::vector{kCreatedOn, kName, kKind, kDatabaseName, kSchemaName} : listing.columns;
+  if (statement.history) {
+    const auto retention = std::ranges::find(columns, kRetentionTime.name, &ShownColumn::name);
+    columns.insert(retention == columns.end() ? retention : retention + 1, kDroppedOn);
+  }
   std::vector<ResultColumn> heading;
   heading.reserve(columns.size());
   for (const ShownColumn& column : columns) heading.push_back({std::string(column.name), column.type});
@@ -206,7 +222,10 @@ PreparedStatement ShowVariables(const StatementContext& context, const ast::Show
 }  // namespace
 
 PreparedStatement PrepareShow(StatementContext& context, const ast::Show& statement) {
-  if (statement.history) throw NotImplemented(fmt::format("SHOW {} HISTORY", statement.what));
+  if (statement.history && statement.what != "TABLES" && statement.what != "SCHEMAS" &&
+      statement.what != "DATABASES") {
+    throw NotImplemented(fmt::format("SHOW {} HISTORY", statement.what));
+  }
   if (const ObjectListing* listing = FindListing(statement.what))
     return ShowObjects(context, statement, *listing);
   if (statement.what == "COLUMNS") return PrepareShowColumns(context, statement);

@@ -87,13 +87,14 @@ ast::ColumnChange ReadColumnChange(Cursor& in) {
 }
 
 bool ReadTableAction(Cursor& in, ast::Alter& alter) {
-  in.Refuse({"RENAME CONSTRAINT", "ALTER CONSTRAINT", "MODIFY CONSTRAINT", "RECLUSTER"}, "ALTER TABLE");
+  in.Refuse({"ALTER CONSTRAINT", "MODIFY CONSTRAINT", "RECLUSTER"}, "ALTER TABLE");
   if (in.Accept("ADD")) {
     ReadAdd(in, alter);
   } else if (in.Accept("DROP")) {
     ReadDropFromTable(in, alter);
-  } else if (!in.AcceptAny({"RENAME COLUMN", "RENAME"}).empty()) {
-    alter.action = Action::kRenameColumn;
+  } else if (const std::string_view verb = in.AcceptAny({"RENAME CONSTRAINT", "RENAME COLUMN", "RENAME"});
+             !verb.empty()) {
+    alter.action = verb == "RENAME CONSTRAINT" ? Action::kRenameConstraint : Action::kRenameColumn;
     alter.names.push_back(ReadIdentifier(in));
     in.Expect("TO");
     alter.names.push_back(ReadIdentifier(in));
@@ -117,9 +118,10 @@ bool ReadCommonAction(Cursor& in, ast::Alter& alter) {
   if (const std::string_view verb = in.AcceptAny({"RENAME TO", "SWAP WITH"}); !verb.empty()) {
     alter.action = verb == "SWAP WITH" ? Action::kSwap : Action::kRename;
     alter.other = ReadObjectName(in);
+  } else if (in.Accept("SET SECURE")) {
+    alter.options.push_back(TextOption("SECURE", "TRUE", in.position()));
   } else if (in.Accept("SET")) {
     RefusePolicies(in);
-    in.Refuse({"SECURE"}, "SET");
     ReadOptions(in, alter.options);
     if (alter.options.empty()) in.Fail();
   } else if (in.Accept("UNSET")) {
@@ -148,9 +150,9 @@ ast::StatementPtr ReadAlter(Cursor& in) {
     }
     alter->name = ReadObjectName(in);
   }
-  if (ReadCommonAction(in, *alter) || (alter->type == ObjectType::kTable && ReadTableAction(in, *alter))) {
-    return alter;
-  }
+  const bool has_columns = alter->type == ObjectType::kTable ||
+                           (alter->type == ObjectType::kView && (in.At("ALTER") || in.At("MODIFY")));
+  if (ReadCommonAction(in, *alter) || (has_columns && ReadTableAction(in, *alter))) return alter;
   in.Refuse({"ABORT", "ADD", "ALTER", "DISABLE", "DROP", "ENABLE", "INCREMENT", "MODIFY", "PRIMARY",
              "REFRESH", "REMOVE", "RESET", "RESUME", "ROTATE", "SUSPEND"},
             statement);

@@ -1,0 +1,109 @@
+#include "services/statements/alter.h"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "base/error_codes.h"
+#include "services/object_names.h"
+#include "services/statements/handlers.h"
+#include "services/statements/object_options.h"
+
+namespace firn {
+namespace {
+
+using Action = ast::Alter::Action;
+
+constexpr char kDone[] = "Statement executed successfully.";
+
+void CheckKind(const Object& object, ObjectKind kind) {
+  if (object.kind == kind) return;
+  throw Error(errors::kWrongObjectKind, fmt::format("Object found is of type '{}', not specified type '{}'.",
+                                                    KindName(object.kind), KindName(kind)));
+}
+
+/// Keeps the session in its database or schema, when that is `before` and becomes `after`.
+void Follow(StatementContext& context, const Object& before, const Object& after) {
+  const SessionState& current = context.state();
+  const auto database_of = [&](const Object& schema) { return context.snapshot().Find(schema.parent)->name; };
+  if (before.kind == ObjectKind::kDatabase && before.name == current.database) {
+    context.ChangeSession([name = after.name](SessionState& state) { state.database = name; });
+  }
+  if (before.kind == ObjectKind::kSchema && before.name == current.schema &&
+      database_of(before) == current.database) {
+    context.ChangeSession([database = database_of(after), name = after.name](SessionState& state) {
+      state.database = database;
+      state.schema = name;
+    });
+  }
+}
+
+void Rename(StatementContext& context, const ast::Name& name, Object& object) {
+  const ObjectPtr parent = ResolveParent(context, object.kind, name, "RENAME");
+  if (parent->id == object.parent && name.last() == object.name) {
+    throw Error(errors::kObjectExists, fmt::format("Object '{}' already exists.", object.name));
+  }
+  if (parent->id != object.parent) context.Require(parent, fmt::format("CREATE {}", KindName(object.kind)));
+  object.parent = parent->id;
+  object.name = name.last();
+}
+
+PreparedStatement PrepareSwap(StatementContext& context, const Object& first, const ast::Name& name) {
+  const ObjectPtr second = ResolveObject(context, first.kind, name, "ALTER", "OWNERSHIP");
+  CheckKind(*second, first.kind);
+  return {.run = [&context, first = first.id, second = second->id](StatementResult& result) {
+    context.transaction().Swap(first, second);
+    result.rows = ResultSet::Status(kDone);
+  }};
+}
+
+Object Altered(StatementContext& context, const ast::Alter& statement, Object object) {
+  if (statement.action == Action::kRename) {
+    Rename(context, statement.other, object);
+  } else if (statement.action == Action::kSet) {
+    for (const ast::Option& option : statement.options) SetOption(option, object);
+  } else if (statement.action == Action::kUnset) {
+    for (const ast::Identifier& name : statement.names) UnsetOption(name, object);
+  } else if (object.kind == ObjectKind::kView) {
+    AlterViewColumns(statement, object);
+  } else {
+    AlterTable(context, statement, object);
+  }
+  return object;
+}
+
+ObjectPtr ResolveAltered(StatementContext& context, const ast::Alter& statement, ObjectKind kind) {
+  if (kind == ObjectKind::kAccount) {
+    ObjectPtr account = context.snapshot().Find(kAccountObject);
+    context.Require(account, "OWNERSHIP");
+    return account;
+  }
+  ObjectPtr object = ResolveObject(context, kind, statement.name, "ALTER", "OWNERSHIP");
+  // Tools rename views with ALTER TABLE, and COMMENT ON COLUMN does not say which it means.
+  const bool suits_views = statement.action == Action::kRename || statement.action == Action::kChangeColumns;
+  if (object->kind != ObjectKind::kView || !suits_views) CheckKind(*object, kind);
+  return object;
+}
+
+}  // namespace
+
+PreparedStatement PrepareAlter(StatementContext& context, const ast::Alter& statement) {
+  const ObjectKind kind = KindOf(statement.type);
+  const bool moves = statement.action == Action::kRename || statement.action == Action::kSwap;
+  if (kind == ObjectKind::kUser || kind == ObjectKind::kRole || kind == ObjectKind::kWarehouse ||
+      kind == ObjectKind::kSequence || (kind == ObjectKind::kAccount && (moves || statement.if_exists))) {
+    throw NotImplemented(fmt::format("ALTER {}", KindName(kind)));
+  }
+  if (statement.if_exists && FindObject(context, kind, statement.name, "ALTER") == nullptr) {
+    return {.run = [](StatementResult& result) { result.rows = ResultSet::Status(kDone); }};
+  }
+  const ObjectPtr before = ResolveAltered(context, statement, kind);
+  if (statement.action == Action::kSwap) return PrepareSwap(context, *before, statement.other);
+  return {.run = [&context, before, after = Altered(context, statement, *before)](StatementResult& result) {
+    context.transaction().Alter(after);
+    Follow(context, *before, after);
+    result.rows = ResultSet::Status(kDone);
+  }};
+}
+
+}  // namespace firn

@@ -1,0 +1,91 @@
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "base/error_codes.h"
+#include "compiler/binder/time_points.h"
+#include "services/object_names.h"
+#include "services/statements/create.h"
+#include "services/statements/handlers.h"
+#include "services/statements/object_options.h"
+#include "services/upkeep/clustering_state.h"
+
+namespace firn {
+namespace {
+
+constexpr ErrorKind kClonePersistence{2120, "0A000", true};
+
+ObjectPtr ResolveSource(StatementContext& context, const ast::Clone& statement, const Object& clone) {
+  const bool is_table = clone.kind == ObjectKind::kTable;
+  ObjectPtr source =
+      ResolveObject(context, clone.kind, statement.source_name, "CLONE", is_table ? "SELECT" : "USAGE");
+  if (source->kind != clone.kind) {
+    throw Error(errors::kWrongObjectKind,
+                fmt::format("Object found is of type '{}', not specified type '{}'.", KindName(source->kind),
+                            KindName(clone.kind)));
+  }
+  if (is_table && clone.persistence == Persistence::kPermanent &&
+      source->persistence != Persistence::kPermanent) {
+    throw Error(kClonePersistence, "A temporary or transient table cannot be cloned to a permanent table.");
+  }
+  return source;
+}
+
+/// Reclustering would soon replace the files that a clone shares with its source.
+void SuspendReclusteringWithin(Transaction& transaction, const Snapshot& snapshot, const Object& container) {
+  for (const ObjectKind kind : {ObjectKind::kSchema, ObjectKind::kTable}) {
+    for (const ObjectPtr& child : snapshot.List(container.id, kind)) {
+      if (kind == ObjectKind::kSchema) SuspendReclusteringWithin(transaction, snapshot, *child);
+      if (!IsReclustered(*child)) continue;
+      Object table = *child;
+      SuspendReclustering(table, true);
+      transaction.Alter(std::move(table));
+    }
+  }
+}
+
+/// Gives the new clone the statement's options, and moves the session into it if it is a container.
+void Settle(StatementContext& context, const ast::Clone& statement, ObjectId id) {
+  Transaction& transaction = context.transaction();
+  const SnapshotPtr snapshot = transaction.Read();
+  const ObjectPtr made = snapshot->Find(id);
+  if (made == nullptr) return;  // IF NOT EXISTS, and another session has just taken the name.
+  Object clone = *made;
+  for (const ast::Option& option : statement.options) SetOption(option, clone);
+  if (IsReclustered(clone)) SuspendReclustering(clone, true);
+  transaction.Alter(clone);
+  SuspendReclusteringWithin(transaction, *snapshot, clone);
+
+  if (clone.kind == ObjectKind::kSchema) Enter(context, snapshot->Find(clone.parent)->name, clone.name);
+  if (clone.kind == ObjectKind::kDatabase) {
+    Enter(context, clone.name, snapshot->Find(id, ObjectKind::kSchema, kPublicSchema) ? kPublicSchema : "");
+  }
+}
+
+}  // namespace
+
+PreparedStatement PrepareClone(StatementContext& context, const ast::Clone& statement) {
+  const ObjectKind kind = KindOf(statement.type);
+  if (kind == ObjectKind::kAccount || (!HoldsData(kind) && kind != ObjectKind::kFileFormat)) {
+    throw NotImplemented(fmt::format("CREATE {} ... CLONE", KindName(kind)));
+  }
+  if (statement.persistence == ast::Persistence::kTemporary && kind < ObjectKind::kTable) {
+    throw NotImplemented(fmt::format("CREATE TEMPORARY {}", KindName(kind)));
+  }
+  RefuseOtherOptions(statement);
+  const Object clone = DraftObject(context, statement);
+  const ObjectPtr source = ResolveSource(context, statement, clone);
+  std::optional<Point> at;
+  if (statement.at) at = BindTimePoint(*statement.at, context.bind_inputs());
+
+  CloneTarget target{clone.parent, clone.name, clone.owner, clone.persistence, statement.copy_grants};
+  if (kind < ObjectKind::kTable && clone.persistence == Persistence::kPermanent) target.persistence.reset();
+  return {.run = [&context, &statement, clone, source, at, target](StatementResult& result) {
+    const std::optional<ObjectId> id = CreateWith(context, statement, clone, result, [&](IfExists if_exists) {
+      return context.transaction().Clone(source->id, at, target, if_exists);
+    });
+    if (id) Settle(context, statement, *id);
+  }};
+}
+
+}  // namespace firn

@@ -1,0 +1,82 @@
+#include "services/statements/object_options.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/error_codes.h"
+#include "data/decimal.h"
+#include "data/scalar_text.h"
+
+namespace firn {
+namespace {
+
+constexpr int kMaxRetentionDays = 90;
+
+/// Options that Snowflake takes for what holds data, and Firn does not yet.
+constexpr std::string_view kUnbuiltOptions[] = {
+    "CATALOG",   "DEFAULT_DDL_COLLATION",           "ENABLE_SCHEMA_EVOLUTION", "EXTERNAL_VOLUME",
+    "LOG_LEVEL", "MAX_DATA_EXTENSION_TIME_IN_DAYS", "STAGE_COPY_OPTIONS",      "STAGE_FILE_FORMAT",
+};
+
+void CheckIsCommon(ObjectKind kind, std::string_view name, SourcePosition position) {
+  if (IsCommonOption(kind, name)) return;
+  if (kind != ObjectKind::kAccount && (HoldsData(kind) || kind == ObjectKind::kView)) {
+    throw RefusedOption(kind, name, position);
+  }
+  throw NotImplemented(fmt::format("changing {} of this {}", name, KindName(kind)), position);
+}
+
+}  // namespace
+
+bool HoldsData(ObjectKind kind) {
+  return kind == ObjectKind::kAccount || kind == ObjectKind::kDatabase || kind == ObjectKind::kSchema ||
+         kind == ObjectKind::kTable;
+}
+
+bool IsCommonOption(ObjectKind kind, std::string_view name) {
+  if (name == kRetentionOption) return HoldsData(kind);
+  if (name == "CHANGE_TRACKING") return NamespaceOf(kind) == ObjectKind::kTable;
+  if (name == "SECURE") return kind == ObjectKind::kView;
+  return name == "COMMENT";
+}
+
+Error RefusedOption(ObjectKind kind, std::string_view name, SourcePosition position) {
+  if (HoldsData(kind) && std::ranges::contains(kUnbuiltOptions, name)) return NotImplemented(name, position);
+  return {errors::kInvalidProperty, fmt::format("invalid property '{}' for '{}'", name, KindName(kind))};
+}
+
+void SetOption(const ast::Option& option, Object& object) {
+  CheckIsCommon(object.kind, option.name, option.position);
+  const auto require = [&](bool valid) {
+    if (valid && option.kind != ast::Option::Kind::kList) return;
+    throw Error(errors::kInvalidPropertyValue,
+                fmt::format("invalid value [{}] for parameter '{}'", option.text, option.name));
+  };
+  if (option.name == "COMMENT") {
+    require(true);
+    object.comment = option.text;
+  } else if (option.name == kRetentionOption) {
+    Int128 days = 0;
+    require(ParseDecimal(option.text, 2, 0, days) == ParseStatus::kOk && days >= 0 &&
+            days <= (object.persistence == Persistence::kPermanent ? kMaxRetentionDays : 1));
+    object.retention_days = static_cast<int>(days);
+  } else {
+    const std::optional<bool> on = ParseBoolean(option.text);
+    require(on.has_value());
+    (option.name == "SECURE" ? object.view.secure : object.change_tracking) = *on;
+  }
+}
+
+void UnsetOption(const ast::Identifier& name, Object& object) {
+  CheckIsCommon(object.kind, name.text, name.position);
+  if (name.text == "COMMENT") {
+    object.comment.reset();
+  } else if (name.text == kRetentionOption) {
+    object.retention_days.reset();
+  } else {
+    (name.text == "SECURE" ? object.view.secure : object.change_tracking) = false;
+  }
+}
+
+}  // namespace firn
