@@ -47,6 +47,7 @@ class Catalog::Pulse {
 Catalog::Catalog(Metastore& store, AccountId account, const Clock& clock, CatalogOptions options)
     : parts_(std::make_unique<CatalogParts>(store, account, clock, options)) {
   if (!options.heartbeat_thread) return;
+  parts_->locks.ForgetDeadTransactions();
   // Other servers should learn of a statement within a second; a lone server has nobody to tell.
   const int64_t interval = options.lease_nanos / 3;
   pulse_ = std::make_unique<Pulse>(*this, store.exclusive() ? interval : std::min(interval, kNanosPerSecond));
@@ -82,6 +83,8 @@ std::vector<LoadRecord> Catalog::LoadHistory(ObjectId table) {
 }
 
 std::vector<LockInfo> Catalog::Locks() { return parts_->locks.List(); }
+
+std::vector<TransactionInfo> Catalog::Transactions() { return parts_->locks.ListTransactions(); }
 
 RecordStore Catalog::Records(std::string_view name) {
   return {parts_->store, parts_->keys.Of(KeySpace::kRecords, name, "/")};

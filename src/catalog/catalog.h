@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -34,6 +35,16 @@ struct LockInfo {
   FIRN_FIELDS(object, transaction, session, statement, since, waiting)
 };
 
+/// A transaction that is open. See Transaction::Announce.
+struct TransactionInfo {
+  uint64_t id = 0;
+  SessionId session = 0;
+  std::string user;
+  std::string name;
+  int64_t started = 0;
+  FIRN_FIELDS(id, session, user, name, started)
+};
+
 /// One server's way into one account. Safe to call from any thread. It must outlive all that it hands out,
 /// and `store` and `clock` must outlive it. On an exclusive store, an account may have only one at a time.
 ///
@@ -61,6 +72,8 @@ class Catalog {
 
   std::vector<LoadRecord> LoadHistory(ObjectId table);
   std::vector<LockInfo> Locks();
+  /// Those of all servers that have been announced, the oldest first.
+  std::vector<TransactionInfo> Transactions();
   /// `name` is a fixed word, such as "sessions".
   RecordStore Records(std::string_view name);
 

@@ -204,6 +204,15 @@ void Draft::ChangeFiles(ObjectId table, std::span<const FileMetadata> added, std
   PutFiles(table, std::move(files));
 }
 
+std::vector<FileId> Draft::AddedFiles(ObjectId table) const {
+  std::vector<FileId> files;
+  if (const auto edit = tables_.find(table); edit != tables_.end()) {
+    for (const auto& [id, file] : edit->second.added) files.push_back(id);
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
 void Draft::ForgetLoads(ObjectId table) {
   if (Skipped(table)) return;
   Require(table);

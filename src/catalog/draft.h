@@ -42,6 +42,8 @@ class Draft {
 
   void ChangeFiles(ObjectId table, std::span<const FileMetadata> added, std::span<const FileId> removed,
                    ChangeCause cause);
+  /// Sorted.
+  std::vector<FileId> AddedFiles(ObjectId table) const;
   void ForgetLoads(ObjectId table);
   /// Unless `seen` is none, they conflict with the same loads committed after it.
   void RecordLoads(ObjectId table, std::span<const LoadRecord> loads, std::optional<CommitNumber> seen);

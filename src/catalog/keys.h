@@ -30,6 +30,7 @@ enum class KeySpace : char {
   kLease = 'l',
   kLock = 'k',
   kWait = 'w',
+  kTransaction = 't',
   kRecords = 'R',
 };
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <chrono>
 #include <utility>
 
@@ -13,6 +14,12 @@ namespace {
 
 // How soon a waiter notices another server's release, a deadlock or its own cancellation.
 constexpr std::chrono::milliseconds kPollInterval{20};
+
+struct TransactionRecord {
+  TransactionInfo info;
+  Uuid lease;
+  FIRN_FIELDS(info, lease)
+};
 
 }  // namespace
 
@@ -44,7 +51,9 @@ std::optional<LockInfo> LockTable::TryAcquire(LockRecord request, bool wait) {
       blocker = DecodeIfAny<LockRecord>(writer.Get(lock_key))->info;
       if (wait) writer.Put(wait_key, EncodeRecord(request));
     } else {
-      writer.Put(lock_key, EncodeRecord(request));
+      LockRecord granted = request;
+      granted.info.since = clock_.Now();
+      writer.Put(lock_key, EncodeRecord(granted));
       writer.Delete(wait_key);
     }
   });
@@ -68,10 +77,11 @@ bool LockTable::IsDeadlockVictim(KeyValueReader& reader, const LockInfo& waiter)
 }
 
 void LockTable::Acquire(LockRecord request, std::string_view object_name, int64_t timeout_seconds,
-                        const Cancellation& cancellation) {
+                        const Cancellation& cancellation, const std::function<void()>& on_wait) {
   request.info.since = clock_.Now();
   std::optional<LockInfo> blocker = TryAcquire(request, timeout_seconds > 0);
   try {
+    if (blocker && on_wait) on_wait();
     uint64_t releases_seen = 0;
     while (blocker) {
       if ((clock_.Now() - request.info.since) / kNanosPerSecond >= timeout_seconds) {
@@ -106,13 +116,14 @@ void LockTable::Acquire(LockRecord request, std::string_view object_name, int64_
       if (!held) blocker = TryAcquire(request, true);
     }
   } catch (...) {
-    Abandon(request.info.transaction, {});
+    Abandon(request.info.transaction, std::nullopt);
     throw;
   }
 }
 
 std::set<ObjectId> LockTable::Release(KeyValueWriter& writer, uint64_t transaction,
                                       const std::set<ObjectId>& objects) const {
+  writer.Delete(keys_.Of(KeySpace::kTransaction, transaction));
   std::set<ObjectId> freed;
   for (const ObjectId object : objects) {
     const std::string key = keys_.Of(KeySpace::kLock, object);
@@ -130,10 +141,10 @@ void LockTable::Wake() {
   released_.notify_all();
 }
 
-void LockTable::Abandon(uint64_t transaction, std::set<ObjectId> objects) noexcept {
+void LockTable::Abandon(uint64_t transaction, std::optional<std::set<ObjectId>> objects) noexcept {
   try {
     store_.Write(Durability::kLazy, [&](KeyValueWriter& writer) {
-      Release(writer, transaction, objects);
+      if (objects) Release(writer, transaction, *objects);
       writer.Delete(keys_.Of(KeySpace::kWait, transaction));
     });
     Wake();
@@ -164,6 +175,37 @@ std::vector<LockInfo> LockTable::List() {
     }
   });
   return locks;
+}
+
+void LockTable::Announce(TransactionInfo transaction, Uuid lease) {
+  const std::string key = keys_.Of(KeySpace::kTransaction, transaction.id);
+  const std::string record = EncodeRecord(TransactionRecord{std::move(transaction), lease});
+  store_.Write(Durability::kLazy, [&](KeyValueWriter& writer) { writer.Put(key, record); });
+}
+
+std::vector<TransactionInfo> LockTable::ListTransactions() {
+  std::vector<TransactionInfo> transactions;
+  store_.Read([&](KeyValueReader& reader) {
+    transactions.clear();
+    reader.ForEach(keys_.Under(KeySpace::kTransaction), [&](const KeyValue& entry) {
+      auto record = DecodeRecord<TransactionRecord>(entry.value);
+      if (lease_.IsCurrent(reader, record.lease)) transactions.push_back(std::move(record.info));
+    });
+  });
+  std::ranges::sort(transactions, {}, &TransactionInfo::started);
+  return transactions;
+}
+
+void LockTable::ForgetDeadTransactions() {
+  store_.Write(Durability::kLazy, [&](KeyValueWriter& writer) {
+    std::vector<KeyValue> entries;
+    writer.ForEach(keys_.Under(KeySpace::kTransaction),
+                   [&](const KeyValue& entry) { entries.push_back(entry); });
+    for (const KeyValue& entry : entries) {
+      if (!lease_.HoldsOrRevoke(writer, DecodeRecord<TransactionRecord>(entry.value).lease))
+        writer.Delete(entry.key);
+    }
+  });
 }
 
 }  // namespace firn

@@ -2,6 +2,7 @@
 
 #include <condition_variable>
 #include <cstdint>
+#include <functional>
 #include <mutex>
 #include <optional>
 #include <set>
@@ -20,32 +21,40 @@ struct LockRecord {
   FIRN_FIELDS(info, lease)
 };
 
-/// Exclusive locks on objects, shared by all servers through the metastore. Safe to call from any thread.
+/// Exclusive locks on objects, and the list of open transactions, shared by all servers through the
+/// metastore. Safe to call from any thread.
 class LockTable {
  public:
   LockTable(Metastore& store, Keys keys, const Clock& clock, Lease& lease);
 
   /// See Transaction::Lock.
   void Acquire(LockRecord request, std::string_view object_name, int64_t timeout_seconds,
-               const Cancellation& cancellation);
+               const Cancellation& cancellation, const std::function<void()>& on_wait);
 
   /// The transaction that holds `object`'s lock.
   std::optional<uint64_t> Holder(KeyValueWriter& writer, ObjectId object);
-  /// Frees those of `objects` that `transaction` holds, and returns them. Call Wake once that is committed.
+  /// Takes `transaction` off the list, frees those of `objects` that it holds, and returns them. Call Wake
+  /// once that is committed.
   std::set<ObjectId> Release(KeyValueWriter& writer, uint64_t transaction,
                              const std::set<ObjectId>& objects) const;
   void Wake();
-  /// Frees what `transaction` holds of `objects`, and its wait. If the metastore fails, a later
+  /// Ends the wait of `transaction` and, given its `objects`, does a Release. If the metastore fails, a later
   /// ReleaseAbandoned does it.
-  void Abandon(uint64_t transaction, std::set<ObjectId> objects) noexcept;
+  void Abandon(uint64_t transaction, std::optional<std::set<ObjectId>> objects) noexcept;
   void ReleaseAbandoned();
 
   std::vector<LockInfo> List();
 
+  /// Lists `transaction` for as long as `lease` holds, or until its Release.
+  void Announce(TransactionInfo transaction, Uuid lease);
+  std::vector<TransactionInfo> ListTransactions();
+  /// Deletes the entries that servers left as they died.
+  void ForgetDeadTransactions();
+
  private:
   struct Abandoned {
     uint64_t transaction = 0;
-    std::set<ObjectId> objects;
+    std::optional<std::set<ObjectId>> objects;
   };
 
   std::optional<LockRecord> Current(KeyValueReader& reader, const std::string& key);

@@ -105,7 +105,7 @@ struct Transaction::State {
   CommitResult Publish(std::optional<RequestKey> request, const std::string& reply);
 
   void End() {
-    if (!locks.empty()) parts.locks.Abandon(id, std::exchange(locks, {}));
+    if (std::exchange(announced, false) || !locks.empty()) parts.locks.Abandon(id, std::exchange(locks, {}));
     pin.reset();
   }
 
@@ -120,6 +120,7 @@ struct Transaction::State {
   std::set<ObjectId> locks;      ///< All that it asked for: a failed attempt may still have taken one.
   std::set<ObjectId> granted;
   std::vector<Uuid> statements;
+  bool announced = false;
 };
 
 CommitResult Transaction::State::Publish(std::optional<RequestKey> request, const std::string& reply) {
@@ -148,6 +149,7 @@ CommitResult Transaction::State::Publish(std::optional<RequestKey> request, cons
     for (const Uuid statement : statements) parts.statements.Write(writer, statement, {result.point, true});
   });
   if (!result.repeated) parts.log.Committed(*latest, log_record);
+  announced = false;
   if (!std::exchange(locks, {}).empty()) parts.locks.Wake();
   return result;
 }
@@ -174,14 +176,23 @@ SnapshotPtr Transaction::Read() {
 }
 
 void Transaction::Lock(ObjectId object, Uuid statement, int64_t timeout_seconds,
-                       const Cancellation& cancellation) {
+                       const Cancellation& cancellation, const std::function<void()>& on_wait) {
   State& self = *state_;
   const std::string name = self.View().Require(object)->name;
   if (self.granted.contains(object)) return;
   self.locks.insert(object);
   self.parts.locks.Acquire({{object, self.id, self.session, statement}, self.pin->lease_id()}, name,
-                           timeout_seconds, cancellation);
+                           timeout_seconds, cancellation, on_wait);
   self.granted.insert(object);
+}
+
+bool Transaction::Holds(ObjectId object) const { return state_->granted.contains(object); }
+
+void Transaction::Announce(std::string user, std::string name) {
+  State& self = *state_;
+  if (std::exchange(self.announced, true)) return;
+  self.parts.locks.Announce({self.id, self.session, std::move(user), std::move(name), self.start.time},
+                            self.pin->lease_id());
 }
 
 std::optional<ObjectId> Transaction::Create(Object object, IfExists if_exists) {
@@ -307,6 +318,10 @@ void Transaction::Truncate(ObjectId table) {
     draft.ChangeFiles(table, {}, removed, ChangeCause::kStatement);
     draft.ForgetLoads(table);
   });
+}
+
+std::vector<FileId> Transaction::AddedFiles(ObjectId table) const {
+  return state_->changes.empty() ? std::vector<FileId>() : state_->View().AddedFiles(table);
 }
 
 std::vector<std::optional<LoadRecord>> Transaction::FindLoads(ObjectId table,

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -63,7 +64,13 @@ class Transaction {
 
   /// Takes `object`'s lock until the transaction ends; Read afterwards. Throws errors::kLockTimeout after
   /// `timeout_seconds`, or at once if this is the newest wait of a deadlock. The transaction stays usable.
-  void Lock(ObjectId object, Uuid statement, int64_t timeout_seconds, const Cancellation& cancellation);
+  /// `on_wait` is called if it has to wait.
+  void Lock(ObjectId object, Uuid statement, int64_t timeout_seconds, const Cancellation& cancellation,
+            const std::function<void()>& on_wait = {});
+  bool Holds(ObjectId object) const;
+
+  /// Puts it in Catalog::Transactions until it ends. A second call does nothing.
+  void Announce(std::string user, std::string name);
 
   /// Adds `object` under a new id, which it returns; none if skipped. A table starts empty.
   /// Throws errors::kObjectExists.
@@ -91,6 +98,9 @@ class Transaction {
                    ChangeCause cause = ChangeCause::kStatement);
   /// Removes the files that the table has in this transaction's view, and its load history.
   void Truncate(ObjectId table);
+
+  /// The files of `table` that this transaction has added, sorted.
+  std::vector<FileId> AddedFiles(ObjectId table) const;
 
   /// For each of `paths`, its last load into `table`, counting this transaction's own.
   std::vector<std::optional<LoadRecord>> FindLoads(ObjectId table, std::span<const std::string> paths);

@@ -13,6 +13,7 @@
 #include "plan/relational.h"
 #include "plan/sources.h"
 #include "plan/stage_scan.h"
+#include "plan/table_change.h"
 #include "plan/table_write.h"
 #include "plan/window.h"
 
@@ -219,14 +220,28 @@ class Explainer {
       }
       case PlanKind::kTableWrite:
         row.operation = "Insert";
+        AddExprs(details, "condition", Conjuncts(node.As<TableWriteNode>().condition));
         return details.AddList("columns", node.As<TableWriteNode>().columns, [&](const WriteColumn& column) {
           return fmt::format("{} := {}", column.name, Text(column.value));
         });
+      case PlanKind::kTableChange:
+        return DescribeChange(node.As<TableChangeNode>(), row, details);
       case PlanKind::kStageScan:
         row.operation = "ExternalScan";
         row.objects = node.As<StageScanNode>().stage_name;
         return details.Add("files", node.As<StageScanNode>().files.size());
     }
+  }
+
+  void DescribeChange(const TableChangeNode& change, ExplainRow& row, Details& details) const {
+    const char* simple = change.deletes->value.boolean() ? "Delete" : "Update";
+    row.operation = change.condition ? "Merge" : simple;
+    std::vector<ChangeColumn> assigned = change.columns;
+    std::erase_if(assigned, [](const ChangeColumn& column) { return !column.value; });
+    details.AddList("columns", assigned, [&](const ChangeColumn& column) {
+      return fmt::format("{} := {}", column.name, Text(column.value));
+    });
+    details.Add("changes", change.streams ? "streamed" : "gathered");
   }
 
   void AddCounters(const PlanNode& node, Details& details) const {

@@ -8,6 +8,9 @@
 #include "compiler/optimizer/plan_facts.h"
 #include "plan/join.h"
 #include "plan/relational.h"
+#include "plan/sources.h"
+#include "plan/table_change.h"
+#include "plan/table_write.h"
 #include "plan/window.h"
 
 namespace firn {
@@ -49,6 +52,20 @@ std::vector<ExprPtr> Pick(const std::vector<ExprPtr>& exprs, const std::vector<s
 
 bool IsCombinable(const AggregateOutput& output) {
   return !output.call.distinct && output.call.order_by.empty() && CombiningFunction(output.call).has_value();
+}
+
+/// If the rows that `change` gets come from its target's scan in one pipeline, makes that give them file by
+/// file. Returns whether they do.
+bool StreamChanges(TableChangeNode& change) {
+  PlanNode* node = &change.input();
+  while (node->Is<FilterNode>() || node->Is<ProjectNode>() || node->Is<JoinNode>() ||
+         node->Is<TableWriteNode>())
+    node = &node->input();
+  if (!node->Is<ScanNode>()) return false;
+  auto& scan = node->As<ScanNode>();
+  change.streams = scan.whole_files = std::ranges::any_of(
+      scan.columns, [&](const ScanColumn& column) { return column.column.id == change.file->column; });
+  return change.streams;
 }
 
 class Fragmenter {
@@ -102,6 +119,8 @@ class Fragmenter {
       case PlanKind::kProject:
       case PlanKind::kTableWrite:
         return Place(node->inputs[0]);
+      case PlanKind::kTableChange:
+        return PlaceChange(node->As<TableChangeNode>());
       case PlanKind::kAggregate:
         return PlaceAggregate(node->As<AggregateNode>());
       case PlanKind::kSort:
@@ -117,6 +136,11 @@ class Fragmenter {
         break;
     }
     FIRN_UNREACHABLE();
+  }
+
+  Placement PlaceChange(TableChangeNode& change) {
+    const Placement from = Place(change.inputs[0]);
+    return StreamChanges(change) ? from : Colocate(change.inputs[0], from, {change.file});
   }
 
   /// Each worker sends only the rows that could be among the first.
@@ -259,6 +283,8 @@ PhysicalPlan SplitIntoFragments(LogicalPlan plan, size_t workers) {
     for (const Column& column : plan.output) used[column.id] = true;
     TrimExchanges(*plan.root, physical.fragments, used);
     for (size_t i = plan.shared.size(); i-- > 0;) TrimExchanges(*plan.shared[i], physical.fragments, used);
+  } else if (plan.root->Is<TableChangeNode>()) {
+    StreamChanges(plan.root->As<TableChangeNode>());
   }
   physical.fragments.push_back({std::move(plan.root), std::move(plan.output)});
   physical.shared = std::move(plan.shared);

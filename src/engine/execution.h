@@ -28,6 +28,8 @@ struct QueryControl {
   /// Table rows that scans have been given, and have finished with.
   std::atomic<uint64_t> rows_to_scan = 0;
   std::atomic<uint64_t> rows_scanned = 0;
+  /// It is waiting for a lock.
+  std::atomic<bool> blocked = false;
 };
 
 /// What a worker lends to the queries that it runs.

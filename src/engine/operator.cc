@@ -9,6 +9,7 @@
 #include "plan/relational.h"
 #include "plan/sources.h"
 #include "plan/stage_scan.h"
+#include "plan/table_change.h"
 #include "plan/table_write.h"
 #include "plan/window.h"
 
@@ -68,7 +69,9 @@ void RunOperator(const PlanNode& node, const Layout& wanted, Consumer& out, Exec
     case PlanKind::kWindow:
       return RunWindow(node.As<WindowNode>(), wanted, out, execution);
     case PlanKind::kTableWrite:
-      return RunTableWrite(node.As<TableWriteNode>(), execution);
+      return RunTableWrite(node.As<TableWriteNode>(), wanted, out, execution);
+    case PlanKind::kTableChange:
+      return RunTableChange(node.As<TableChangeNode>(), execution);
   }
   FIRN_UNREACHABLE();
 }

@@ -15,6 +15,7 @@ struct ScanNode;
 struct SharedScanNode;
 struct SortNode;
 struct StageScanNode;
+struct TableChangeNode;
 struct TableWriteNode;
 struct UnionAllNode;
 struct ValuesNode;
@@ -34,6 +35,7 @@ void RunJoin(const JoinNode& node, const Layout& wanted, Consumer& out, Executio
 void RunAggregate(const AggregateNode& node, const Layout& wanted, Consumer& out, Execution& execution);
 void RunSort(const SortNode& node, const Layout& wanted, Consumer& out, Execution& execution);
 void RunWindow(const WindowNode& node, const Layout& wanted, Consumer& out, Execution& execution);
-void RunTableWrite(const TableWriteNode& node, Execution& execution);
+void RunTableWrite(const TableWriteNode& node, const Layout& wanted, Consumer& out, Execution& execution);
+void RunTableChange(const TableChangeNode& node, Execution& execution);
 
 }  // namespace firn

@@ -39,8 +39,15 @@ class Scan {
 
   void Run(Consumer& out) {
     FindPieces();
-    ForEachMorsel(node_, pieces_.size(), out, execution_,
-                  [&](size_t index, Task task) { ScanPiece(pieces_[index], out, task); });
+    if (node_.whole_files) {
+      ForEachMorsel(node_, files_.size(), out, execution_, [&](size_t index, Task task) {
+        for (const size_t row_group : files_[index].row_groups)
+          ScanPiece({&files_[index], row_group}, out, task);
+      });
+    } else {
+      ForEachMorsel(node_, pieces_.size(), out, execution_,
+                    [&](size_t index, Task task) { ScanPiece(pieces_[index], out, task); });
+    }
     OperatorCounters& counters = counters_.front();
     for (const File& file : files_) {
       counters.files_pruned += file.row_groups.empty() ? 1 : 0;

@@ -1,13 +1,10 @@
 #include "plan/table_write.h"
 
-#include <fmt/format.h>
-
 #include <utility>
 
-#include "base/error_codes.h"
-#include "data/masks.h"
+#include "engine/conditional_projection.h"
+#include "engine/not_null.h"
 #include "engine/operators.h"
-#include "engine/projection.h"
 #include "storage/partition_writer.h"
 
 namespace firn {
@@ -23,12 +20,7 @@ class TableWriter final : public Consumer {
 
   void Push(Batch batch, Task task) override {
     for (size_t i = 0; i < node_.columns.size(); ++i) {
-      const Vector& values = batch.columns[i];
-      if (node_.columns[i].not_null && values.may_have_nulls() &&
-          Select(ValidMask(values)).size() < batch.rows) {
-        throw Error(errors::kNullNotAllowed,
-                    fmt::format("NULL result in a non-nullable column {}", node_.columns[i].name));
-      }
+      if (node_.columns[i].not_null) CheckNotNull(batch.columns[i], node_.columns[i].name);
     }
     Slot& slot = slots_.Get(task.slot, *this);
     slot.writer.Append(batch);
@@ -64,12 +56,20 @@ class TableWriter final : public Consumer {
 
 }  // namespace
 
-void RunTableWrite(const TableWriteNode& node, Execution& execution) {
+void RunTableWrite(const TableWriteNode& node, const Layout& wanted, Consumer& out, Execution& execution) {
   std::vector<ExprPtr> values;
   values.reserve(node.columns.size());
   for (const WriteColumn& column : node.columns) values.push_back(column.value);
   TableWriter writer(node, execution);
-  RunProjected(node.input(), std::move(values), writer, execution);
+  ConditionalProjection projection(node.condition, std::move(values), writer, execution);
+  LayoutBuilder input(projection.input());
+  for (const Column& column : wanted) input.Add(column);
+  const std::vector<size_t> forwarded = Positions(wanted, input.layout());
+  CallbackConsumer both([&](Batch batch, Task task) {
+    if (node.forwards) out.Push(Pick(batch, forwarded), task);
+    projection.Push(std::move(batch), task);
+  });
+  Run(node.input(), input.layout(), both, execution);
   writer.Finish();
 }
 

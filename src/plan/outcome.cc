@@ -5,6 +5,14 @@
 
 namespace firn {
 
+void RowChanges::Merge(RowChanges other) {
+  removed.append_range(other.removed);
+  for (FileMetadata& file : other.added) added.push_back(std::move(file));
+  updated += other.updated;
+  deleted += other.deleted;
+  multi_joined += other.multi_joined;
+}
+
 void Outcome::Merge(Outcome other) {
   std::unordered_map<uint32_t, size_t> positions;
   for (size_t i = 0; i < counters.size(); ++i) positions.emplace(counters[i].node, i);
@@ -26,6 +34,7 @@ void Outcome::Merge(Outcome other) {
   }
   for (WrittenFile& file : other.written) written.push_back(std::move(file));
   for (FileLoadReport& report : other.loaded) loaded.push_back(std::move(report));
+  changes.Merge(std::move(other.changes));
 }
 
 }  // namespace firn

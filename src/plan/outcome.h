@@ -31,12 +31,25 @@ struct WrittenFile {
   FIRN_FIELDS(target, metadata)
 };
 
+/// What a TableChangeNode did.
+struct RowChanges {
+  std::vector<FileId> removed;
+  std::vector<FileMetadata> added;  ///< They hold the rows of `removed` that are left.
+  uint64_t updated = 0;
+  uint64_t deleted = 0;
+  uint64_t multi_joined = 0;  ///< Rows for which one of several changes had to be picked.
+  FIRN_FIELDS(removed, added, updated, deleted, multi_joined)
+
+  void Merge(RowChanges other);
+};
+
 /// What running a plan yields beside its rows.
 struct Outcome {
   std::vector<OperatorCounters> counters;
   std::vector<WrittenFile> written;
   std::vector<FileLoadReport> loaded;  ///< One for each file of a StageScanNode, in no set order.
-  FIRN_FIELDS(counters, written, loaded)
+  RowChanges changes;
+  FIRN_FIELDS(counters, written, loaded, changes)
 
   /// Adds another worker's share.
   void Merge(Outcome other);

@@ -10,6 +10,7 @@
 #include "plan/relational.h"
 #include "plan/sources.h"
 #include "plan/stage_scan.h"
+#include "plan/table_change.h"
 #include "plan/table_write.h"
 #include "plan/window.h"
 
@@ -48,6 +49,8 @@ void WithNodeType(PlanKind kind, Action action) {
       return action.template operator()<ReceiveNode>();
     case PlanKind::kTableWrite:
       return action.template operator()<TableWriteNode>();
+    case PlanKind::kTableChange:
+      return action.template operator()<TableChangeNode>();
     case PlanKind::kStageScan:
       return action.template operator()<StageScanNode>();
   }
@@ -97,8 +100,10 @@ bool OffersInput(const PlanNode& node, size_t index) {
   switch (node.kind) {
     case PlanKind::kAggregate:
     case PlanKind::kUnionAll:
-    case PlanKind::kTableWrite:
+    case PlanKind::kTableChange:
       return false;
+    case PlanKind::kTableWrite:
+      return node.As<TableWriteNode>().forwards;
     case PlanKind::kJoin: {
       const JoinType type = node.As<JoinNode>().type;
       if (type == JoinType::kSemi || type == JoinType::kAnti || type == JoinType::kMark) return index == 0;

@@ -35,6 +35,8 @@ enum class PlanKind : uint8_t {
   kTableWrite,
   // plan/stage_scan.h
   kStageScan,
+  // plan/table_change.h
+  kTableChange,
 };
 
 /// A column and the expression that defines it.

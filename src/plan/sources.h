@@ -33,7 +33,8 @@ struct ScanNode : PlanNodeOf<PlanKind::kScan> {
   std::vector<JoinFilterUse> join_filters;
   std::vector<FileRef> files;  ///< Those left after static pruning.
   uint64_t files_total = 0;
-  FIRN_FIELDS(table_name, table, columns, filters, join_filters, files, files_total)
+  bool whole_files = false;  ///< A morsel is a file, not a row group: see TableChangeNode::streams.
+  FIRN_FIELDS(table_name, table, columns, filters, join_filters, files, files_total, whole_files)
 };
 
 /// Literal rows, possibly none, possibly of no columns. Their expressions use no column.

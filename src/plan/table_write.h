@@ -17,14 +17,16 @@ struct WriteColumn {
   FIRN_FIELDS(value, field, name, not_null)
 };
 
-/// Writes its input to new, durable micro-partitions, and gives no rows. The files are reported in the
+/// Writes its input to new, durable micro-partitions. The files are reported in the
 /// query's outcome under `target`; no table has them until a commit says so.
 struct TableWriteNode : PlanNodeOf<PlanKind::kTableWrite> {
   uint32_t target = 0;
   std::vector<WriteColumn> columns;
   uint64_t file_bytes = uint64_t{16} << 20;  ///< The size to aim for.
   uint64_t file_rows = UINT64_MAX;           ///< The most rows in a file; tests lower it.
-  FIRN_FIELDS(target, columns, file_bytes, file_rows)
+  ExprPtr condition;                         ///< If set, only the rows where it is TRUE are written.
+  bool forwards = false;  ///< Whether it gives all its input's rows, for another write; else it gives none.
+  FIRN_FIELDS(target, columns, file_bytes, file_rows, condition, forwards)
 };
 
 }  // namespace firn

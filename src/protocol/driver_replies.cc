@@ -207,6 +207,7 @@ HttpResponse StatusReply(const Query* query, int64_t now) {
                                             {"startTime", origin.start_time / kNanosPerMilli},
                                             {"endTime", running ? 0 : end / kNanosPerMilli},
                                             {"totalDuration", (end - origin.start_time) / kNanosPerMilli}});
+    if (running && query->blocked()) entry["status"] = "BLOCKED";
     if (state == QueryState::kFailed) {
       entry["status"] = "FAILED_WITH_ERROR";
       entry["errorCode"] = CodeOf(query->error());

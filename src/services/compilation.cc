@@ -4,6 +4,7 @@
 
 #include "base/error_codes.h"
 #include "compiler/optimizer/optimizer.h"
+#include "plan/table_change.h"
 #include "plan/table_write.h"
 
 namespace firn {
@@ -20,6 +21,15 @@ void RequireWarehouse(StatementContext& context) {
   context.Require(std::move(warehouse), "USAGE");
 }
 
+/// Returns whether `node` writes. A plan's writes stand one on another at its root.
+bool LimitFileRows(PlanNode& node, uint64_t rows) {
+  if (!node.Is<TableWriteNode>() && !node.Is<TableChangeNode>()) return false;
+  (node.Is<TableWriteNode>() ? node.As<TableWriteNode>().file_rows : node.As<TableChangeNode>().file_rows) =
+      rows;
+  LimitFileRows(node.input(), rows);
+  return true;
+}
+
 }  // namespace
 
 void RequireUses(StatementContext& context, const std::vector<ObjectUse>& uses) {
@@ -32,8 +42,7 @@ void RequireUses(StatementContext& context, const std::vector<ObjectUse>& uses) 
 
 std::shared_ptr<const PhysicalPlan> Compile(StatementContext& context, BoundQuery query) {
   RequireUses(context, query.uses);
-  const bool writes = query.plan.root->Is<TableWriteNode>();
-  if (writes) query.plan.root->As<TableWriteNode>().file_rows = context.account().file_rows();
+  const bool writes = LimitFileRows(*query.plan.root, context.account().file_rows());
   if (writes || !query.tables.empty()) RequireWarehouse(context);
 
   std::vector<TableVersionPtr> versions;

@@ -12,6 +12,7 @@
 #include "services/login.h"
 #include "services/request_runner.h"
 #include "services/session_registry.h"
+#include "services/session_transaction.h"
 #include "services/statement_threads.h"
 #include "services/upkeep/upkeep.h"
 
@@ -119,6 +120,10 @@ void Deployment::Close(const std::shared_ptr<Session>& session) {
   const QueryRegistry::Queries running = account().queries().Running(session->id());
   for (const auto& query : running) query->Cancel();
   for (const auto& query : running) query->Wait();
+  {
+    const SessionTransaction::Turn turn = session->transaction().TakeTurn(Cancellation());
+    session->transaction().RollBack();
+  }
   try {
     account().DropTemporaryObjects(session->id());
   } catch (const Error& error) {

@@ -196,7 +196,7 @@ void Parameters::Set(std::string_view name, std::string_view value) {
                 fmt::format("invalid value [{}] for parameter '{}'", value, key));
   }
   const bool is_default = EqualsIgnoringCase(*normal, definition->default_value);
-  if (!is_default && (definition->use == Use::kDefaultOnly || key == "AUTOCOMMIT")) {
+  if (!is_default && definition->use == Use::kDefaultOnly) {
     throw NotImplemented(fmt::format("{} = {}", key, AsciiUpper(*normal)));
   }
   overrides_[key] = std::move(*normal);

@@ -68,6 +68,8 @@ class Query {
 
   QueryState state() const;
   QueryProgress progress() const;
+  /// Whether it is waiting for a lock.
+  bool blocked() const { return control_->blocked; }
   /// Whether it ended within that time.
   bool WaitFor(int64_t millis) const;
   void Wait() const;

@@ -7,8 +7,8 @@
 #include "base/error_codes.h"
 #include "base/log.h"
 #include "data/value_text.h"
-#include "services/statement_context.h"
-#include "services/statements/handlers.h"
+#include "services/session_transaction.h"
+#include "services/statement_runner.h"
 #include "sql/parser.h"
 #include "sql/splitter.h"
 
@@ -16,7 +16,6 @@ namespace firn {
 namespace {
 
 constexpr int64_t kLongestTimeoutSeconds = 604'800;
-constexpr int kAttempts = 5;
 
 class RequestRunner {
  public:
@@ -67,7 +66,7 @@ class RequestRunner {
                   fmt::format("Actual statement count {} did not match the desired statement count {}.",
                               texts.size(), wanted));
     }
-    return texts.size() > 1 ? RunSeveral(query, texts) : RunStatement(query, state, 0);
+    return texts.size() > 1 ? RunSeveral(query, texts) : RunOne(query, state, 0);
   }
 
   StatementResult RunSeveral(const Query& parent, const std::vector<std::string_view>& texts) {
@@ -81,57 +80,31 @@ class RequestRunner {
     for (const std::string_view text : texts) {
       const auto child = account_.queries().Add(parent.NewChild(std::string(text), Now()));
       started_.push_back(child);
-      Settle(*child, [&] { return RunStatement(*child, CurrentState(), result.children.size()); });
+      Settle(*child, [&] { return RunOne(*child, CurrentState(), result.children.size()); });
       if (child->state() == QueryState::kFailed) throw Error(child->error());
       result.children.push_back({child->id(), child->result().type});
     }
     return result;
   }
 
-  StatementResult RunStatement(Query& query, const SessionState& state, uint32_t step) {
+  StatementResult RunOne(Query& query, const SessionState& state, uint32_t step) {
     Cancellation& cancellation = query.control().cancellation;
     const int64_t timeout = state.parameters.GetNumber("STATEMENT_TIMEOUT_IN_SECONDS");
     cancellation.SetTimeout(timeout == 0 ? kLongestTimeoutSeconds : timeout);
     cancellation.Check();
 
-    const ast::StatementPtr statement = Parse(query.origin().text, state);
-    for (int attempt = 1;; ++attempt) {
-      std::optional<StatementResult> result = Attempt(query, *statement, state, step, attempt < kAttempts);
-      if (result) return std::move(*result);
-    }
-  }
-
-  /// Gives nothing if it `may_retry` and another session took or dropped a name between its snapshot and its
-  /// commit. Run again, as the later of the two, DROP IF EXISTS for one succeeds.
-  std::optional<StatementResult> Attempt(Query& query, const ast::Statement& statement,
-                                         const SessionState& state, uint32_t step, bool may_retry) {
-    const std::unique_ptr<Transaction> transaction = account_.catalog().Begin(session_.id());
-    StatementContext context(account_, session_, query, request_, state, *transaction);
-    PreparedStatement prepared = Prepare(context, statement);
-    context.Authorize();
-
-    StatementResult result{.type = prepared.type,
-                           .bind_count = static_cast<uint32_t>(statement.bind_keys.size()),
-                           .array_bind_supported = prepared.takes_array_binds};
-    if (request_.describe_only) {
-      result.rows.columns = std::move(prepared.columns);
-      return result;
-    }
-    prepared.run(result);
-
-    context.cancellation().Check();
-    if (context.used_transaction()) {
-      try {
-        Commit(*transaction, query, step);
-      } catch (const Error& error) {
-        if (may_retry && error.kind().compilation) return std::nullopt;
-        throw;
+    try {
+      const ast::StatementPtr statement = Parse(query.origin().text, state);
+      return RunStatement({account_, session_, query, request_, state, *statement, step});
+    } catch (...) {
+      SessionTransaction& transaction = session_.transaction();
+      if (transaction.current_id() != 0 && !request_.describe_only &&
+          state.parameters.GetBoolean("TRANSACTION_ABORT_ON_ERROR")) {
+        const SessionTransaction::Turn turn = transaction.TakeTurn(Cancellation());
+        transaction.Abort();
       }
-    } else {
-      account_.catalog().NoteStatement(query.id(), context.snapshot().point());
+      throw;
     }
-    context.Finish();
-    return result;
   }
 
   ast::StatementPtr Parse(std::string_view text, const SessionState& state) const {
@@ -148,18 +121,6 @@ class RequestRunner {
     };
     return ParseStatement(text,
                           {state.parameters.GetBoolean("QUOTED_IDENTIFIERS_IGNORE_CASE"), variable, bind});
-  }
-
-  void Commit(Transaction& transaction, const Query& query, uint32_t step) const {
-    const std::optional<RequestKey> key =
-        Uuid::Parse(request_.request_id).transform([&](Uuid id) { return RequestKey{id, step}; });
-    transaction.AddStatement(query.id());
-    // A resent request gets this far only if the registry has forgotten its first query.
-    if (transaction.Commit(key).repeated) {
-      throw Error(errors::kConflict,
-                  fmt::format("Request {} has already been applied, and its result is no longer kept.",
-                              request_.request_id));
-    }
   }
 
   Account& account_;

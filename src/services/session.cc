@@ -1,6 +1,17 @@
 #include "services/session.h"
 
+#include "services/session_transaction.h"
+
 namespace firn {
+
+Session::Session(uint64_t id, std::string user, ClientInfo client, SessionState state)
+    : id_(id),
+      user_(std::move(user)),
+      client_(std::move(client)),
+      transaction_(std::make_unique<SessionTransaction>()),
+      state_(std::move(state)) {}
+
+Session::~Session() = default;
 
 void Session::AddQueryId(Uuid id) {
   constexpr size_t kRemembered = 10'000;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -14,6 +15,8 @@
 #include "services/parameters.h"
 
 namespace firn {
+
+class SessionTransaction;
 
 /// The program at the other end, as it named itself at login.
 struct ClientInfo {
@@ -53,13 +56,15 @@ struct SessionState {
 /// One client's connection. Safe to call from any thread: a client may run several statements at once.
 class Session {
  public:
-  Session(uint64_t id, std::string user, ClientInfo client, SessionState state)
-      : id_(id), user_(std::move(user)), client_(std::move(client)), state_(std::move(state)) {}
+  Session(uint64_t id, std::string user, ClientInfo client, SessionState state);
+  ~Session();
 
   /// Below 2^53.
   uint64_t id() const { return id_; }
   const std::string& user() const { return user_; }
   const ClientInfo& client() const { return client_; }
+
+  SessionTransaction& transaction() const { return *transaction_; }
 
   SessionState state() const {
     const std::scoped_lock lock(mutex_);
@@ -80,6 +85,7 @@ class Session {
   const uint64_t id_;
   const std::string user_;
   const ClientInfo client_;
+  const std::unique_ptr<SessionTransaction> transaction_;
   mutable std::mutex mutex_;
   SessionState state_;
   std::deque<Uuid> query_ids_;

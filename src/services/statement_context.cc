@@ -7,10 +7,13 @@
 #include "services/bindings.h"
 #include "services/loading/staged_table.h"
 #include "services/result_scan.h"
+#include "services/session_transaction.h"
 #include "services/upkeep/clustering_information.h"
 
 namespace firn {
 namespace {
+
+std::string TextOf(uint64_t transaction) { return transaction == 0 ? "" : std::to_string(transaction); }
 
 SessionContext DescribeSession(const Account& account, const Session& session, const SessionState& state,
                                int64_t now) {
@@ -23,6 +26,8 @@ SessionContext DescribeSession(const Account& account, const Session& session, c
       .version = FIRN_VERSION,
       .client = session.client().app_id + " " + session.client().version,
       .session = session.id(),
+      .transaction = TextOf(session.transaction().current_id()),
+      .last_transaction = TextOf(session.transaction().last_id()),
       .query_id =
           [&session](int64_t index) {
             return session.QueryIdAt(index).transform([](Uuid id) { return id.ToString(); });
@@ -36,14 +41,15 @@ SessionContext DescribeSession(const Account& account, const Session& session, c
 }  // namespace
 
 StatementContext::StatementContext(Account& account, Session& session, Query& query,
-                                   const QueryRequest& request, SessionState state, Transaction& transaction)
+                                   const QueryRequest& request, SessionState state, Transaction& transaction,
+                                   SnapshotPtr snapshot)
     : account_(account),
       session_(session),
       query_(query),
       request_(request),
       state_(std::move(state)),
       transaction_(transaction),
-      snapshot_(transaction.Read()),
+      snapshot_(std::move(snapshot)),
       compiler_session_(DescribeSession(account, session, state_, snapshot_->point().time)),
       binds_(ReadBindings(request, compiler_session_.settings)),
       role_(snapshot_->Find(kAccountObject, ObjectKind::kRole, state_.role)) {
@@ -98,18 +104,19 @@ void StatementContext::AfterCommit(std::function<void()> action) {
   after_commit_.push_back(std::move(action));
 }
 
-void StatementContext::Finish() {
+std::function<void()> StatementContext::Finish() {
   session_.Update([&](SessionState& state) {
     for (const auto& change : session_changes_) change(state);
   });
-  for (const auto& action : after_commit_) {
-    try {
-      action();
-    } catch (...) {
-      Log(LogLevel::kWarning,
-          fmt::format("After query {}: {}", query_.id().ToString(), CurrentError().what()));
+  return [actions = std::move(after_commit_), id = query_.id()] {
+    for (const auto& action : actions) {
+      try {
+        action();
+      } catch (...) {
+        Log(LogLevel::kWarning, fmt::format("After query {}: {}", id.ToString(), CurrentError().what()));
+      }
     }
-  }
+  };
 }
 
 }  // namespace firn

@@ -33,16 +33,18 @@ struct PreparedStatement {
   /// What `run` would give the warehouse, for EXPLAIN; null if nothing.
   std::shared_ptr<const PhysicalPlan> plan;
   bool takes_array_binds = false;
+  /// The tables that its transaction must have locked before the snapshot that `run` works from.
+  std::vector<ObjectId> locks;
 };
 
 /// What a handler may use. A statement is prepared, authorized, run and committed, in that order; it can
 /// change things only through this, so one that fails at any step changes nothing.
 class StatementContext {
  public:
-  /// `state` is the session's, under the request's own parameters. The statement takes its snapshot from
-  /// `transaction`, which it does not end.
+  /// `state` is the session's, under the request's own parameters. The statement reads `snapshot`, and
+  /// writes to `transaction`, which it does not end.
   StatementContext(Account& account, Session& session, Query& query, const QueryRequest& request,
-                   SessionState state, Transaction& transaction);
+                   SessionState state, Transaction& transaction, SnapshotPtr snapshot);
 
   Account& account() const { return account_; }
   const Session& session() const { return session_; }
@@ -58,6 +60,9 @@ class StatementContext {
   /// The session's current role.
   const Object& role() const { return *role_; }
 
+  /// The files of `table` that earlier statements of the transaction wrote, sorted.
+  std::vector<FileId> UncommittedFiles(ObjectId table) const { return transaction_.AddedFiles(table); }
+
   /// While preparing: says that the statement needs `privilege`, as GRANT names it, on `object`. See Access.
   void Require(ObjectPtr object, std::string privilege, ObjectPtr role = nullptr);
 
@@ -66,15 +71,17 @@ class StatementContext {
   QueryResult Run(const PhysicalPlan& plan);
   /// Changes the session, once the statement has succeeded. `change` must not throw.
   void ChangeSession(std::function<void(SessionState&)> change);
-  /// Runs `action` once the statement's changes are durable. If it throws, that is only logged.
+  /// Runs `action` once the statement's changes are durable, which may be long after this context has
+  /// gone. If it throws, that is only logged.
   void AfterCommit(std::function<void()> action);
 
   // These are for whoever runs statements.
   /// Throws unless the role has every privilege required.
   void Authorize();
   bool used_transaction() const { return used_transaction_; }
-  /// After the commit: does what ChangeSession and AfterCommit put off.
-  void Finish();
+  /// Once the statement has succeeded: does what ChangeSession put off. Gives what AfterCommit did, as one
+  /// action that never throws.
+  [[nodiscard]] std::function<void()> Finish();
 
  private:
   Account& account_;

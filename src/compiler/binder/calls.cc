@@ -64,6 +64,8 @@ std::optional<std::string> SessionText(std::string_view name, const Environment&
   if (name == "CURRENT_ACCOUNT" || name == "CURRENT_ACCOUNT_NAME") return session.account;
   if (name == "CURRENT_VERSION") return session.version;
   if (name == "CURRENT_CLIENT") return session.client;
+  if (name == "CURRENT_TRANSACTION") return session.transaction;
+  if (name == "LAST_TRANSACTION") return session.last_transaction;
   if (name == "CURRENT_SESSION") return std::to_string(session.session);
   return std::nullopt;
 }

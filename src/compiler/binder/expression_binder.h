@@ -27,6 +27,7 @@ enum class Clause : uint8_t {
   kAggregateArgument,
   kFrom,
   kValues,
+  kSet,
   kConstant,  ///< Nor a subquery.
 };
 

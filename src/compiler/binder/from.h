@@ -1,9 +1,11 @@
 #pragma once
 
+#include <memory>
 #include <span>
 
 #include "compiler/binder/context.h"
 #include "compiler/binder/scope.h"
+#include "plan/join.h"
 
 namespace firn::binder {
 
@@ -16,6 +18,10 @@ struct FromClause {
 /// A join's ON may use the aliases of `select_list`.
 FromClause BindFrom(const ast::Table& from, std::span<const ast::SelectItem> select_list,
                     const Environment& environment);
+
+/// Gives `join`, whose inputs offer `scope`, the condition `on`.
+PlanPtr BindJoinCondition(const ast::Expr& on, std::unique_ptr<JoinNode> join, const Scope& scope,
+                          const Environment& environment);
 
 /// An item other than a join, with its aliases.
 FromClause BindTable(const ast::Table& table, const Environment& environment);

@@ -30,6 +30,8 @@ struct SessionContext {
   std::string version;  ///< CURRENT_VERSION
   std::string client;   ///< CURRENT_CLIENT
   SessionId session = 0;
+  std::string transaction;       ///< CURRENT_TRANSACTION; empty if none is open.
+  std::string last_transaction;  ///< LAST_TRANSACTION
   /// Constants, by upper-case name.
   std::map<std::string, ExprPtr, std::less<>> variables;
   /// LAST_QUERY_ID: -1 is the session's latest statement and 1 its first.

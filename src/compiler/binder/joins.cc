@@ -89,6 +89,21 @@ class JoinBinder {
                         table);
   }
 
+  PlanPtr JoinOn(const ast::Expr& on, std::unique_ptr<JoinNode> join, const Scope& scope) {
+    PendingColumns pending(context_);
+    const ExprPtr condition =
+        ExpressionBinder(environment_, scope, pending, select_list_).In(Clause::kOn).BindCondition(on);
+    const bool has_subqueries = pending.NeedsAttaching(*condition);
+    if (has_subqueries && join->type == JoinType::kInner) {
+      PlanPtr plan = std::move(join);
+      pending.AttachFilter(condition, plan);
+      return plan;
+    }
+    join->conditions = Conjuncts(condition);
+    if (has_subqueries) AttachBelow(*join, pending, on.position);
+    return join;
+  }
+
  private:
   FromClause JoinAfterComma(FromClause left, const ast::Join& comma, const ast::Table& right) {
     if (!CommutesWithComma(right)) return Join(std::move(left), comma, right);
@@ -130,21 +145,6 @@ class JoinBinder {
                   table.position);
     }
     return right;
-  }
-
-  PlanPtr JoinOn(const ast::Expr& on, std::unique_ptr<JoinNode> join, const Scope& scope) {
-    PendingColumns pending(context_);
-    const ExprPtr condition =
-        ExpressionBinder(environment_, scope, pending, select_list_).In(Clause::kOn).BindCondition(on);
-    const bool has_subqueries = pending.NeedsAttaching(*condition);
-    if (has_subqueries && join->type == JoinType::kInner) {
-      PlanPtr plan = std::move(join);
-      pending.AttachFilter(condition, plan);
-      return plan;
-    }
-    join->conditions = Conjuncts(condition);
-    if (has_subqueries) AttachBelow(*join, pending, on.position);
-    return join;
   }
 
   /// Each pair of key columns shows as one, ahead of the other columns.
@@ -189,6 +189,11 @@ class JoinBinder {
 };
 
 }  // namespace
+
+PlanPtr BindJoinCondition(const ast::Expr& on, std::unique_ptr<JoinNode> join, const Scope& scope,
+                          const Environment& environment) {
+  return JoinBinder({}, environment).JoinOn(on, std::move(join), scope);
+}
 
 FromClause BindFrom(const ast::Table& from, std::span<const ast::SelectItem> select_list,
                     const Environment& environment) {

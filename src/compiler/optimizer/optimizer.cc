@@ -62,6 +62,7 @@ PhysicalPlan Optimize(LogicalPlan plan, std::span<const TableVersionPtr> tables,
   } else {
     optimizer::RunRequiredPasses(context);
   }
+  optimizer::AssignChangedFiles(context);
   PhysicalPlan physical = SplitIntoFragments(std::move(plan), options.workers);
   physical.settings = settings;
   if (options.optional_rules) optimizer::AddJoinFilters(physical);

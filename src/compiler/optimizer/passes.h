@@ -40,6 +40,9 @@ void FormTopK(Context& context);
 /// that all of them pass.
 void AssignFiles(Context& context, bool prune);
 
+/// Tells a TableChangeNode the files that its target's scan was given.
+void AssignChangedFiles(Context& context);
+
 /// Chooses the order and build sides of joins by cost, and sets every node's estimate.
 void OrderJoins(Context& context);
 

@@ -33,6 +33,16 @@ PreparedStatement Prepare(StatementContext& context, const ast::Statement& state
       return PrepareExplain(context, statement.As<ast::Explain>());
     case kInsert:
       return PrepareInsert(context, statement.As<ast::Insert>());
+    case kMultiInsert:
+      return PrepareMultiInsert(context, statement.As<ast::MultiInsert>());
+    case kUpdate:
+      return PrepareUpdate(context, statement.As<ast::Update>());
+    case kDelete:
+      return PrepareDelete(context, statement.As<ast::Delete>());
+    case kMerge:
+      return PrepareMerge(context, statement.As<ast::Merge>());
+    case kTruncate:
+      return PrepareTruncate(context, statement.As<ast::Truncate>());
     case kCreateTable:
       return PrepareCreateTable(context, statement.As<ast::CreateTable>());
     case kCreateView:
@@ -74,16 +84,6 @@ PreparedStatement Prepare(StatementContext& context, const ast::Statement& state
 
     case kCopyIntoStage:
       throw NotImplemented("COPY INTO a stage");
-    case kMultiInsert:
-      throw NotImplemented("multi-table INSERT");
-    case kUpdate:
-      throw NotImplemented("UPDATE");
-    case kDelete:
-      throw NotImplemented("DELETE");
-    case kMerge:
-      throw NotImplemented("MERGE");
-    case kTruncate:
-      throw NotImplemented("TRUNCATE");
   }
   FIRN_UNREACHABLE();
 }

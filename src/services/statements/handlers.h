@@ -16,6 +16,11 @@ PreparedStatement PrepareQuery(StatementContext& context, const ast::Query& quer
 PreparedStatement PrepareExplain(StatementContext& context, const ast::Explain& statement);
 // dml.cc
 PreparedStatement PrepareInsert(StatementContext& context, const ast::Insert& statement);
+PreparedStatement PrepareMultiInsert(StatementContext& context, const ast::MultiInsert& statement);
+PreparedStatement PrepareUpdate(StatementContext& context, const ast::Update& statement);
+PreparedStatement PrepareDelete(StatementContext& context, const ast::Delete& statement);
+PreparedStatement PrepareMerge(StatementContext& context, const ast::Merge& statement);
+PreparedStatement PrepareTruncate(StatementContext& context, const ast::Truncate& statement);
 // containers.cc
 PreparedStatement PrepareCreateDatabase(StatementContext& context, const ast::CreateObject& statement);
 PreparedStatement PrepareCreateSchema(StatementContext& context, const ast::CreateObject& statement);
@@ -35,7 +40,11 @@ PreparedStatement PrepareUse(StatementContext& context, const ast::Use& statemen
 PreparedStatement PrepareAlterSession(StatementContext& context, const ast::AlterSession& statement);
 PreparedStatement PrepareSetVariables(StatementContext& context, const ast::SetVariables& statement);
 PreparedStatement PrepareUnsetVariables(StatementContext& context, const ast::UnsetVariables& statement);
+/// It has no `run`: the statement runner itself begins and ends transactions.
 PreparedStatement PrepareTransaction(const ast::Transaction& statement);
+// transactions.cc
+PreparedStatement PrepareShowTransactions(StatementContext& context, const ast::Show& statement);
+PreparedStatement PrepareShowLocks(StatementContext& context, const ast::Show& statement);
 // show.cc
 PreparedStatement PrepareShow(StatementContext& context, const ast::Show& statement);
 // describe.cc

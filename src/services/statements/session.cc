@@ -115,11 +115,8 @@ PreparedStatement PrepareUnsetVariables(StatementContext& context, const ast::Un
 }
 
 PreparedStatement PrepareTransaction(const ast::Transaction& statement) {
-  using enum ast::Transaction::Action;
-  if (statement.action == kBegin) throw NotImplemented("BEGIN");
-  // No transaction can be open, and outside one COMMIT and ROLLBACK do nothing.
-  return {.type = statement.action == kCommit ? StatementType::kCommit : StatementType::kTransaction,
-          .run = [](StatementResult& result) { result.rows = Executed(); }};
+  const bool commits = statement.action == ast::Transaction::Action::kCommit;
+  return {.type = commits ? StatementType::kCommit : StatementType::kTransaction};
 }
 
 }  // namespace firn

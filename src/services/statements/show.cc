@@ -230,6 +230,8 @@ PreparedStatement PrepareShow(StatementContext& context, const ast::Show& statem
     return ShowObjects(context, statement, *listing);
   if (statement.what == "COLUMNS") return PrepareShowColumns(context, statement);
   if (statement.what == "PARAMETERS") return ShowParameters(context, statement);
+  if (statement.what == "LOCKS") return PrepareShowLocks(context, statement);
+  if (statement.what == "TRANSACTIONS") return PrepareShowTransactions(context, statement);
   if (statement.what == "VARIABLES") return ShowVariables(context, statement);
   throw NotImplemented(fmt::format("SHOW {}", statement.what));
 }

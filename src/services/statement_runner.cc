@@ -1,0 +1,294 @@
+#include "services/statement_runner.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/error_codes.h"
+#include "services/session_transaction.h"
+#include "services/statement_context.h"
+#include "services/statements/handlers.h"
+
+namespace firn {
+namespace {
+
+constexpr int kAttempts = 100;
+
+/// What a statement has to do with the session's open transaction.
+enum class Relation : uint8_t {
+  kNone,
+  kReads,    ///< It sees the transaction's changes.
+  kWrites,   ///< It adds to them.
+  kCommits,  ///< It commits them, and then runs by itself.
+  kControls,
+};
+
+bool SetsAutocommit(const ast::AlterSession& statement) {
+  return std::ranges::contains(statement.set, "AUTOCOMMIT", &ast::Option::name) ||
+         std::ranges::contains(statement.unset, "AUTOCOMMIT", &ast::Identifier::text);
+}
+
+Relation RelationOf(const ast::Statement& statement) {
+  using enum ast::StatementKind;
+  switch (statement.kind) {
+    case kQuery:
+    case kExplain:
+    case kSetVariables:
+    case kCopyIntoStage:
+      return Relation::kReads;
+    case kInsert:
+    case kMultiInsert:
+    case kUpdate:
+    case kDelete:
+    case kMerge:
+    case kTruncate:
+    case kCopyIntoTable:
+      return Relation::kWrites;
+    case kCreateTable:
+    case kCreateView:
+    case kCreateObject:
+    case kClone:
+    case kAlter:
+    case kDrop:
+    case kUndrop:
+      return Relation::kCommits;
+    case kTransaction:
+      return Relation::kControls;
+    case kAlterSession:
+      return SetsAutocommit(statement.As<ast::AlterSession>()) ? Relation::kCommits : Relation::kNone;
+    case kUse:
+    case kUnsetVariables:
+    case kShow:
+    case kDescribe:
+    case kPut:
+    case kGet:
+    case kList:
+    case kRemove:
+      return Relation::kNone;
+  }
+  FIRN_UNREACHABLE();
+}
+
+/// A statement that is prepared and authorized.
+struct Ready {
+  std::unique_ptr<StatementContext> context;
+  PreparedStatement prepared;
+};
+
+class StatementRunner : StatementCall {
+ public:
+  explicit StatementRunner(const StatementCall& call)
+      : StatementCall(call),
+        catalog_(account.catalog()),
+        shared_(session.transaction()),
+        cancellation_(query.control().cancellation) {}
+
+  StatementResult Run() {
+    if (request.describe_only) return Describe();
+    switch (RelationOf(statement)) {
+      case Relation::kNone:
+        return RunAlone(nullptr);
+      case Relation::kReads:
+        return RunAlone(SnapshotOfOpen());
+      case Relation::kWrites:
+        return RunWrite();
+      case Relation::kCommits:
+        CommitFirst();
+        return RunAlone(nullptr);
+      case Relation::kControls:
+        return RunControl(statement.As<ast::Transaction>());
+    }
+    FIRN_UNREACHABLE();
+  }
+
+ private:
+  Ready Prepared(Transaction& transaction, SnapshotPtr snapshot) const {
+    auto context = std::make_unique<StatementContext>(account, session, query, request, state, transaction,
+                                                      std::move(snapshot));
+    PreparedStatement prepared = Prepare(*context, statement);
+    context->Authorize();
+    return {std::move(context), std::move(prepared)};
+  }
+
+  StatementResult Blank(const PreparedStatement& prepared) const {
+    return {.type = prepared.type,
+            .bind_count = static_cast<uint32_t>(statement.bind_keys.size()),
+            .array_bind_supported = prepared.takes_array_binds};
+  }
+
+  StatementResult Describe() const {
+    const std::unique_ptr<Transaction> unused = catalog_.Begin(session.id());
+    Ready ready = Prepared(*unused, unused->Read());
+    StatementResult result = Blank(ready.prepared);
+    result.rows.columns = std::move(ready.prepared.columns);
+    return result;
+  }
+
+  static SnapshotPtr Read(Transaction& transaction) {
+    try {
+      return transaction.Read();
+    } catch (const Error& error) {
+      if (error.code() == errors::kIo.code) throw;
+      throw Error(errors::kConflict,
+                  fmt::format("The transaction can only be rolled back, as its changes no longer apply: {}",
+                              error.what()));
+    }
+  }
+
+  /// Null if no transaction is open.
+  SnapshotPtr SnapshotOfOpen() const {
+    if (shared_.current_id() == 0) return nullptr;
+    const SessionTransaction::Turn turn = shared_.TakeTurn(cancellation_);
+    Transaction* open = shared_.open();
+    return open == nullptr ? nullptr : Read(*open);
+  }
+
+  /// Returns whether it took any that `transaction` did not hold.
+  bool TakeLocks(Transaction& transaction, std::vector<ObjectId> tables) const {
+    std::erase_if(tables, [&](ObjectId table) { return transaction.Holds(table); });
+    if (tables.empty()) return false;
+    std::ranges::sort(tables);
+    transaction.Announce(session.user(), query.id().ToString());
+    std::atomic<bool>& blocked = query.control().blocked;
+    for (const ObjectId table : tables) {
+      try {
+        transaction.Lock(table, query.id(), state.parameters.GetNumber("LOCK_TIMEOUT"), cancellation_,
+                         [&] { blocked = true; });
+      } catch (...) {
+        blocked = false;
+        throw;
+      }
+      blocked = false;
+    }
+    return true;
+  }
+
+  /// Only a prepared statement knows its locks, and whether it may take them. So it is prepared again if
+  /// anything was committed before it had them.
+  Ready PreparedUnderLocks(Transaction& transaction, SnapshotPtr snapshot) const {
+    for (;;) {
+      Ready ready = Prepared(transaction, snapshot);
+      if (!TakeLocks(transaction, ready.prepared.locks)) return ready;
+      const CommitNumber seen = snapshot->point().commit;
+      snapshot = Read(transaction);
+      if (snapshot->point().commit == seen) return ready;
+    }
+  }
+
+  StatementResult Execute(const Ready& ready) const {
+    StatementResult result = Blank(ready.prepared);
+    ready.prepared.run(result);
+    cancellation_.Check();
+    return result;
+  }
+
+  std::optional<RequestKey> Key() const {
+    return Uuid::Parse(request.request_id).transform([&](Uuid id) { return RequestKey{id, step}; });
+  }
+
+  /// A resent request gets as far as its commit only if the registry has forgotten its first query.
+  void RefuseRepeat(const CommitResult& commit) const {
+    if (!commit.repeated) return;
+    throw Error(errors::kConflict,
+                fmt::format("Request {} has already been applied, and its result is no longer kept.",
+                            request.request_id));
+  }
+
+  /// In a transaction of its own. If another session's commit gets in the way of that one, the statement runs
+  /// again, as the later of the two. Requires: it writes nothing, if it is given a `snapshot`.
+  StatementResult RunAlone(const SnapshotPtr& snapshot) const {
+    for (int attempt = 1;; ++attempt) {
+      const std::unique_ptr<Transaction> transaction = catalog_.Begin(session.id());
+      const Ready ready = PreparedUnderLocks(*transaction, snapshot ? snapshot : transaction->Read());
+      StatementResult result = Execute(ready);
+      if (ready.context->used_transaction()) {
+        FIRN_CHECK(snapshot == nullptr);
+        transaction->AddStatement(query.id());
+        CommitResult commit;
+        try {
+          commit = transaction->Commit(Key());
+        } catch (const Error& error) {
+          const bool lost_a_race = error.kind().compilation || error.code() == errors::kConflict.code;
+          if (lost_a_race && attempt < kAttempts) continue;
+          throw;
+        }
+        RefuseRepeat(commit);
+      } else {
+        catalog_.NoteStatement(query.id(), ready.context->snapshot().point());
+      }
+      ready.context->Finish()();
+      return result;
+    }
+  }
+
+  void Begin(std::string name) const {
+    std::unique_ptr<Transaction> transaction = catalog_.Begin(session.id());
+    transaction->Announce(session.user(), std::move(name));
+    shared_.Begin(std::move(transaction));
+  }
+
+  StatementResult RunWrite() const {
+    SessionTransaction::Turn turn = shared_.TakeTurn(cancellation_);
+    if (shared_.open() == nullptr) {
+      if (state.parameters.GetBoolean("AUTOCOMMIT")) {
+        turn.unlock();
+        return RunAlone(nullptr);
+      }
+      Begin(query.id().ToString());
+    }
+    Transaction& transaction = *shared_.open();
+    const size_t savepoint = transaction.Savepoint();
+    try {
+      const Ready ready = PreparedUnderLocks(transaction, Read(transaction));
+      StatementResult result = Execute(ready);
+      shared_.AfterCommit(ready.context->Finish());
+      transaction.AddStatement(query.id());
+      return result;
+    } catch (...) {
+      transaction.RollBackTo(savepoint);
+      throw;
+    }
+  }
+
+  /// A statement that does not compile commits nothing.
+  void CommitFirst() const {
+    if (shared_.current_id() == 0) return;
+    const SessionTransaction::Turn turn = shared_.TakeTurn(cancellation_);
+    Transaction* open = shared_.open();
+    if (open == nullptr) return;
+    Prepared(*open, Read(*open));
+    shared_.Commit(std::nullopt);
+  }
+
+  StatementResult RunControl(const ast::Transaction& control) const {
+    using enum ast::Transaction::Action;
+    StatementResult result{.type = PrepareTransaction(control).type,
+                           .rows = ResultSet::Status("Statement executed successfully.")};
+    const SessionTransaction::Turn turn = shared_.TakeTurn(cancellation_);
+    if (control.action == kCommit && shared_.aborted()) {
+      result.rows = ResultSet::Status("The transaction had been aborted, and is now rolled back.");
+    } else if (control.action == kCommit && shared_.open() != nullptr) {
+      shared_.open()->AddStatement(query.id());
+      RefuseRepeat(shared_.Commit(Key()));
+      return result;
+    }
+    if (control.action != kBegin) {
+      shared_.RollBack();
+    } else if (shared_.open() == nullptr) {
+      Begin(control.name ? control.name->text : query.id().ToString());
+    }
+    catalog_.NoteStatement(query.id(), catalog_.Read()->point());
+    return result;
+  }
+
+  Catalog& catalog_;
+  SessionTransaction& shared_;
+  const Cancellation& cancellation_;
+};
+
+}  // namespace
+
+StatementResult RunStatement(const StatementCall& call) { return StatementRunner(call).Run(); }
+
+}  // namespace firn
