@@ -44,9 +44,11 @@ def test_deep_statements(sql):
     assert sql(cte_chain(1_000)) == [(1_000,)]
 
 
-def test_aliases_that_double_do_not_grow_exponentially(sql):
+def test_repeated_values_do_not_grow_exponentially(sql):
     sql("create table t as select 1 as a0")
     assert sql(f"select {listed('a{i} + a{i} as a{next}', 100)} from t")[0][-1] == 2**100
+    assert sql(f"select {'nullif(' * 50}a0{', 2)' * 50} from t") == [(1,)]
+    assert sql(f"select {'case ' * 50}a0{' when 0 then 0 when 1 then 1 end' * 50} from t") == [(1,)]
 
 
 @pytest.mark.parametrize(
@@ -70,7 +72,15 @@ def test_past_a_limit(sql, statement):
 def test_a_view_that_reads_itself_is_an_error(sql):
     sql("create view a as select 1 as n")
     sql("create view b as select n from a")
-    sql("create or replace view a as select n from b")
+    with pytest.raises(ProgrammingError, match="refers to view being defined"):
+        sql("create or replace view a as select n from b")
+    assert sql("select * from a") == [(1,)]
+
+
+def test_views_that_double_meet_the_limit(sql):
+    sql("create view v0 as select 1 as n")
+    for i in range(15):
+        sql(f"create view v{i + 1} as select n from v{i} union all select n from v{i}")
     with pytest.raises(ProgrammingError) as raised:
-        sql("select * from a")
+        sql("select n from v15 union all select n from v15")
     assert raised.value.errno == LIMIT_EXCEEDED

@@ -114,6 +114,10 @@ ExprPtr BindContextFunction(const std::string& name, const ast::Call& call, Expr
   return nullptr;
 }
 
+bool IsBareName(const ast::Expr& expr) {
+  return expr.Is<ast::ColumnRef>() && expr.As<ast::ColumnRef>().name.parts.size() == 1;
+}
+
 bool IsBareStar(const ast::Expr& expr) { return expr.Is<ast::Star>() && expr.text == "*"; }
 
 std::vector<ExprPtr> BindArgumentList(const std::string& name, const ast::Call& call,
@@ -127,8 +131,8 @@ std::vector<ExprPtr> BindArgumentList(const std::string& name, const ast::Call& 
         args.push_back(std::move(column.value));
     } else if (arg->Is<ast::Row>() && name == "COUNT") {
       for (const ast::ExprPtr& item : arg->As<ast::Row>().items) args.push_back(binder.Bind(*item));
-    } else if (args.size() == date_part && arg->Is<ast::ColumnRef>()) {
-      args.push_back(MakeText(arg->As<ast::ColumnRef>().name.ToString()));
+    } else if (args.size() == date_part && IsBareName(*arg)) {
+      args.push_back(MakeText(arg->As<ast::ColumnRef>().name.last()));
     } else {
       args.push_back(RepeatsArgument(name, args.size()) ? binder.BindOnce(*arg) : binder.Bind(*arg));
     }

@@ -17,8 +17,10 @@
 namespace firn::binder {
 namespace {
 
-/// Copies of copies of a larger expression could outgrow any memory.
-constexpr size_t kMostCopiedNodes = 500;
+// Copies of copies of an expression grow exponentially, so one with more nodes than these becomes a column.
+// An operand is allowed more, because its column is computed even for the rows that a CASE would skip.
+constexpr size_t kMostAliasNodes = 500;
+constexpr size_t kMostOperandNodes = 10'000;
 
 bool FitsIn(const Expr& expr, size_t& nodes) {
   if (nodes == 0) return false;
@@ -50,6 +52,8 @@ Error Unsupported(const ast::Expr& expr) {
       return NotImplemented("ARRAY constant");
     case ast::ExprKind::kObjectConstant:
       return NotImplemented("OBJECT constant");
+    case ast::ExprKind::kInterval:
+      return NotImplemented("INTERVAL other than added to or taken from a date or time");
     case ast::ExprKind::kLambda:
       return NotImplemented("lambda");
     case ast::ExprKind::kCollate:
@@ -113,11 +117,14 @@ ExprPtr ExpressionBinder::BindCondition(const ast::Expr& expr) {
   }
 }
 
-ExprPtr ExpressionBinder::BindOnce(const ast::Expr& expr) { return Once(Bind(expr), expr.position); }
+ExprPtr ExpressionBinder::BindOnce(const ast::Expr& expr) {
+  const ExprPtr value = NameIfLarger(Bind(expr), kMostOperandNodes, expr.position);
+  return clause_ != Clause::kConstant && IsVolatile(*value) ? pending_.Name(value, expr.position) : value;
+}
 
-ExprPtr ExpressionBinder::Once(const ExprPtr& value, SourcePosition position) {
-  size_t nodes = kMostCopiedNodes;
-  if (clause_ == Clause::kConstant || (FitsIn(*value, nodes) && !IsVolatile(*value))) return value;
+ExprPtr ExpressionBinder::NameIfLarger(const ExprPtr& value, size_t nodes, SourcePosition position) {
+  if (FitsIn(*value, nodes)) return value;
+  if (clause_ == Clause::kConstant) throw Error(errors::kLimitExceeded, "Constant expression is too large.");
   return pending_.Name(value, position);
 }
 
@@ -247,7 +254,7 @@ ExprPtr ExpressionBinder::FindAlias(const ast::Name& name) {
   for (size_t i = 1; i < items.size() && items[i] < visible_items_; ++i) {
     if (!SameExpr(*value, *SelectItemValue(items[i]))) throw AmbiguousColumn(name.last(), name.position);
   }
-  return Once(value, name.position);
+  return NameIfLarger(value, kMostAliasNodes, name.position);
 }
 
 ExprPtr ExpressionBinder::FindPosition(const ast::PositionRef& reference) const {

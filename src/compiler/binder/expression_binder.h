@@ -90,7 +90,7 @@ class ExpressionBinder {
   ExprPtr FindExternal(const ast::Expr& expr) const;
   ExprPtr FindAlias(const ast::Name& name);
   ExprPtr SelectItemValue(size_t index);
-  ExprPtr Once(const ExprPtr& value, SourcePosition position);
+  ExprPtr NameIfLarger(const ExprPtr& value, size_t nodes, SourcePosition position);
 
   const Environment& environment_;
   const Scope& scope_;

@@ -23,6 +23,7 @@ ExprPtr AddInterval(ExprPtr time, const ast::Interval& interval, bool subtract, 
   binder.context().nesting().Deepen(interval.position, interval.parts.size());
   for (const ast::Interval::Part& part : interval.parts) {
     ExprPtr amount = BindNumberLiteral(part.amount);
+    if (amount->type != Type::Number(amount->type.precision)) throw NotImplemented("a fractional INTERVAL");
     if (part.negative != subtract) amount = Negate(amount, binder.settings());
     time =
         BindFunction("DATEADD", {MakeText(part.unit), std::move(amount), std::move(time)}, binder.settings());
