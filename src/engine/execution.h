@@ -5,13 +5,14 @@
 #include <cstdint>
 #include <map>
 #include <memory>
-#include <optional>
+#include <mutex>
 #include <vector>
 
 #include "base/cancellation.h"
 #include "base/memory_budget.h"
 #include "base/thread_pool.h"
 #include "data/vector.h"
+#include "engine/peers.h"
 #include "engine/profile.h"
 #include "plan/outcome.h"
 #include "plan/plan.h"
@@ -19,7 +20,6 @@
 namespace firn {
 
 class ColumnCache;
-class JoinFilter;
 class ObjectStore;
 
 /// Shared between a running statement and those who watch or stop it.
@@ -40,65 +40,64 @@ struct WorkerResources {
   ObjectStore& store;
 };
 
-/// One worker's view of the others, for one query. Safe to call from any thread.
-class Peers {
- public:
-  virtual ~Peers() = default;
-
-  virtual size_t rank() const = 0;
-  virtual size_t workers() const = 0;
-  /// The rank of the worker whose cache a file belongs in.
-  virtual size_t OwnerOf(const FileId& file) const = 0;
-
-  /// Sends rows of `fragment`. One sender's batches are received in the order of their `sequence`.
-  virtual void Send(uint32_t fragment, size_t to, uint64_t sequence, const Batch& batch) = 0;
-  /// Says that this worker will send no more of `fragment`.
-  virtual void FinishSending(uint32_t fragment) = 0;
-  /// Waits until all senders have finished `fragment`, and gives what they sent here.
-  virtual std::vector<Batch> Receive(uint32_t fragment) = 0;
-};
-
 /// Rows held in memory, and their charge.
 struct Materialized {
   std::vector<Batch> batches;
   std::vector<MemoryReservation> memory;
 };
 
+/// The rows of one of a plan's shared subplans, which the first fragment to need them computes.
 struct SharedResult {
+  std::mutex mutex;
+  bool is_ready = false;
   std::vector<Column> layout;
   Materialized rows;
 };
 
-/// One worker's share of one query. Only the thread that runs the plan changes it.
-struct Execution {
-  Execution(const PhysicalPlan& plan, WorkerResources resources, Peers& peers, QueryControl& control)
+/// What one worker's fragments of one query have in common.
+struct QueryContext {
+  QueryContext(const PhysicalPlan& plan, WorkerResources resources, Peers& peers, QueryControl& control)
       : plan(plan),
         resources(resources),
         peers(peers),
         control(control),
+        shared_results(plan.shared.size()) {}
+
+  const PhysicalPlan& plan;
+  WorkerResources resources;
+  Peers& peers;
+  QueryControl& control;
+  std::vector<SharedResult> shared_results;
+};
+
+/// One worker's run of one fragment. Only the thread that runs the fragment changes it.
+struct Execution {
+  Execution(QueryContext& query, bool on_all_workers)
+      : plan(query.plan),
+        resources(query.resources),
+        peers(query.peers),
+        control(query.control),
+        shared_results(query.shared_results),
+        on_all_workers(on_all_workers),
         profile(resources.pool.concurrency()) {}
 
   const Settings& settings() const { return plan.settings; }
   size_t slots() const { return resources.pool.concurrency(); }
-  /// Whether this worker scans `file` in the running fragment.
+  /// Whether this worker scans `file`.
   bool Owns(const FileId& file) const { return !on_all_workers || peers.OwnerOf(file) == peers.rank(); }
 
   const PhysicalPlan& plan;
   WorkerResources resources;
   Peers& peers;
   QueryControl& control;
+  std::vector<SharedResult>& shared_results;
+  const bool on_all_workers;
+
   Profile profile;
   Outcome outcome;
-
-  /// Of the running fragment.
-  bool on_all_workers = false;
   const PlanNode* running_node = nullptr;
   uint64_t next_morsel = 0;
-  std::map<uint32_t, std::shared_ptr<const JoinFilter>> join_filters;
-  std::map<uint32_t, SharedResult> shared_results;
+  JoinFilters join_filters;
 };
-
-/// Runs this worker's fragments in order. Gives the query's rows on the first worker, and none on the others.
-Materialized RunPlan(Execution& execution);
 
 }  // namespace firn

@@ -1,8 +1,12 @@
+#include "engine/fragments.h"
+
 #include <utility>
 
 #include "data/hash.h"
+#include "data/masks.h"
 #include "engine/collector.h"
 #include "engine/operators.h"
+#include "engine/partitioning.h"
 #include "engine/projection.h"
 
 namespace firn {
@@ -11,61 +15,108 @@ namespace {
 /// Sends a fragment's rows to the workers that its distribution names. Hash keys follow the output columns.
 class Sender final : public Consumer {
  public:
-  Sender(const Fragment& fragment, uint32_t index, Peers& peers)
-      : fragment_(fragment), index_(index), peers_(peers) {}
+  Sender(uint32_t index, Execution& execution)
+      : fragment_(execution.plan.fragments[index]),
+        index_(index),
+        peers_(execution.peers),
+        outboxes_(execution) {}
 
   void Push(Batch batch, Task task) override {
-    if (fragment_.distribution == Distribution::kHash) return Shuffle(std::move(batch), task);
+    std::vector<Outbox>& outboxes = outboxes_.Get(task.slot, peers_.workers());
+    if (fragment_.distribution == Distribution::kHash) return Shuffle(std::move(batch), outboxes);
     const size_t targets = fragment_.distribution == Distribution::kBroadcast ? peers_.workers() : 1;
-    for (size_t to = 0; to < targets; ++to) peers_.Send(index_, to, task.morsel, batch);
+    for (size_t to = 0; to < targets; ++to) Post(outboxes, to, batch);
+  }
+
+  bool Satisfied() const override { return !peers_.IsWanted(index_); }
+
+  void Flush() {
+    for (std::vector<Outbox>* outboxes : outboxes_.All()) {
+      for (size_t to = 0; to < outboxes->size(); ++to) Flush((*outboxes)[to], to);
+    }
   }
 
  private:
-  void Shuffle(Batch batch, Task task) {
+  /// Rows wait here until they are worth a message.
+  struct Outbox {
+    std::vector<Batch> batches;
+    size_t bytes = 0;
+  };
+
+  /// All of one thread's outboxes together hold about this much.
+  static constexpr size_t kOutboxBytes = size_t{2} << 20;
+
+  void Shuffle(Batch batch, std::vector<Outbox>& outboxes) {
     const Buffer<uint64_t> hashes =
         HashRows(std::span(batch.columns).subspan(fragment_.output.size()), batch.rows);
     batch.columns.resize(fragment_.output.size());
-    std::vector<std::vector<uint32_t>> rows(peers_.workers());
-    for (uint32_t row = 0; row < batch.rows; ++row) {
-      // Hashed again, so that a worker's share does not crowd one part of its hash tables.
-      rows[((HashWord(hashes[row]) >> 32) * rows.size()) >> 32].push_back(row);
+    const size_t workers = outboxes.size();
+    const Buffer<uint16_t> worker_of(batch.rows);
+    // The middle bits, because hash tables use the low ones and their partitions the high ones.
+    for (size_t row = 0; row < batch.rows; ++row)
+      worker_of[row] = (((hashes[row] >> 24) & 0xFFFF) * workers) >> 16;
+    const Partitioned rows = Partition(worker_of, workers);
+    for (size_t to = 0; to < workers; ++to) {
+      if (!rows.Items(to).empty()) Post(outboxes, to, batch.Take(rows.Items(to)));
     }
-    for (size_t to = 0; to < rows.size(); ++to) {
-      if (!rows[to].empty()) peers_.Send(index_, to, task.morsel, batch.Take(rows[to]));
-    }
+  }
+
+  void Post(std::vector<Outbox>& outboxes, size_t to, Batch batch) {
+    Outbox& outbox = outboxes[to];
+    outbox.bytes += batch.ByteSize() + (sizeof(Vector) * (batch.columns.size() + 1));
+    outbox.batches.push_back(std::move(batch));
+    if (outbox.bytes * outboxes.size() >= kOutboxBytes) Flush(outbox, to);
+  }
+
+  void Flush(Outbox& outbox, size_t to) {
+    if (!outbox.batches.empty()) peers_.Send(index_, to, std::exchange(outbox, {}).batches);
   }
 
   const Fragment& fragment_;
   uint32_t index_;
   Peers& peers_;
+  PerSlot<std::vector<Outbox>> outboxes_;
 };
 
-void RunFragment(const Fragment& fragment, Consumer& out, Execution& execution) {
-  if (!fragment.on_all_workers && execution.peers.rank() != 0) return;
-  execution.on_all_workers = fragment.on_all_workers;
+Outcome RunInto(const Fragment& fragment, Consumer& out, Execution& execution) {
   std::vector<ExprPtr> exprs = ColumnsOf(fragment.output);
   exprs.insert(exprs.end(), fragment.hash_keys.begin(), fragment.hash_keys.end());
-  RunProjected(*fragment.root, std::move(exprs), out, execution);
+  if (out.Satisfied()) {
+    Skip(*fragment.root, execution);
+  } else {
+    RunProjected(*fragment.root, std::move(exprs), out, execution);
+  }
+  execution.outcome.counters = execution.profile.Totals();
+  return std::move(execution.outcome);
 }
 
 }  // namespace
 
 void RunReceive(const ReceiveNode& node, const Layout& wanted, Consumer& out, Execution& execution) {
-  const std::vector<Batch> batches = execution.peers.Receive(node.fragment);
-  PushAll(node, batches, execution.plan.fragments[node.fragment].output, wanted, out, execution);
+  execution.peers.Open(node.fragment, execution.join_filters);
+  while (!out.Satisfied()) {
+    const std::vector<Batch> batches = execution.peers.Receive(node.fragment);
+    if (batches.empty()) return;
+    PushAll(node, batches, execution.plan.fragments[node.fragment].output, wanted, out, execution);
+  }
+  execution.peers.Close(node.fragment);
 }
 
-Materialized RunPlan(Execution& execution) {
-  const std::vector<Fragment>& fragments = execution.plan.fragments;
-  for (uint32_t index = 0; index + 1 < fragments.size(); ++index) {
-    Sender sender(fragments[index], index, execution.peers);
-    RunFragment(fragments[index], sender, execution);
-    execution.peers.FinishSending(index);
-  }
+Outcome RunFragment(QueryContext& query, uint32_t fragment, JoinFilters filters) {
+  Execution execution(query, query.plan.fragments[fragment].on_all_workers);
+  execution.join_filters = std::move(filters);
+  Sender sender(fragment, execution);
+  Outcome outcome = RunInto(query.plan.fragments[fragment], sender, execution);
+  sender.Flush();
+  return outcome;
+}
+
+Outcome RunLastFragment(QueryContext& query, std::vector<Batch>& rows) {
+  Execution execution(query, /*on_all_workers=*/false);
   Collector result(execution);
-  RunFragment(fragments.back(), result, execution);
-  execution.outcome.counters = execution.profile.Totals();
-  return result.Finish();
+  Outcome outcome = RunInto(query.plan.fragments.back(), result, execution);
+  rows = result.Finish().batches;
+  return outcome;
 }
 
 }  // namespace firn

@@ -86,6 +86,11 @@ void Run(const PlanNode& node, const Layout& wanted, Consumer& out, Execution& e
   execution.running_node = parent;
 }
 
+void Skip(const PlanNode& node, Execution& execution) {
+  if (node.Is<ReceiveNode>()) execution.peers.Close(node.As<ReceiveNode>().fragment);
+  for (const PlanPtr& input : node.inputs) Skip(*input, execution);
+}
+
 void ForEachPart(const PlanNode& node, size_t count, Execution& execution,
                  FunctionRef<void(size_t, size_t)> body) {
   Profile::Counters& counters = execution.profile.Of(node.id);

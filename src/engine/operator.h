@@ -66,6 +66,9 @@ class CallbackConsumer final : public Consumer {
 /// Pushes the rows of `node` into `out`, as batches of the columns `wanted`.
 void Run(const PlanNode& node, const Layout& wanted, Consumer& out, Execution& execution);
 
+/// Stands in for Run where the rows of `node` turn out not to be needed, since other workers wait to hear.
+void Skip(const PlanNode& node, Execution& execution);
+
 /// For the source `node`: runs `body(index, task)` for each morsel on the pool's threads, until `out` is
 /// satisfied or the query is canceled.
 void ForEachMorsel(const PlanNode& node, size_t count, const Consumer& out, Execution& execution,

@@ -1,7 +1,11 @@
+#include <unistd.h>
+
 #include <algorithm>
 #include <numeric>
 #include <utility>
 
+#include "base/clock.h"
+#include "data/hash.h"
 #include "engine/join/join_filter.h"
 #include "engine/operators.h"
 #include "engine/row_filter.h"
@@ -14,6 +18,13 @@ namespace {
 
 /// Filters that keep few rows are given more at a time, so that the operators above still get full batches.
 constexpr size_t kLargestStride = 8 * kBatchRows;
+
+constexpr size_t kFewestFilesToShare = 8;
+constexpr uint64_t kFewestRowsToShare = 1'000'000;
+// A first guess at the cost of reading a piece from the object store.
+constexpr uint64_t kUsualPieceRows = 128 * 1024;
+constexpr int64_t kColdRequestNanos = 2 * kNanosPerMilli;
+constexpr int64_t kColdValueNanos = 30;
 
 class Scan {
  public:
@@ -38,22 +49,23 @@ class Scan {
   }
 
   void Run(Consumer& out) {
-    FindPieces();
-    if (node_.whole_files) {
-      ForEachMorsel(node_, files_.size(), out, execution_, [&](size_t index, Task task) {
-        for (const size_t row_group : files_[index].row_groups)
-          ScanPiece({&files_[index], row_group}, out, task);
-      });
-    } else {
-      ForEachMorsel(node_, pieces_.size(), out, execution_,
-                    [&](size_t index, Task task) { ScanPiece(pieces_[index], out, task); });
-    }
+    const auto queue = std::make_shared<PieceQueue>(FindPieces());
+    const bool shares_work = SharesWork();
+    if (shares_work) execution_.peers.Offer(node_.id, queue);
+    ScanAll(*queue, piece_count_, out);
+    if (shares_work) ScanStolen(queue->NanosPerPiece(), out);
+    execution_.outcome.scan_balance += balance_;
+
     OperatorCounters& counters = counters_.front();
     for (const File& file : files_) {
+      if (!file.is_owned) {
+        counters.files_stolen += file.scanned ? 1 : 0;
+        continue;
+      }
+      ++counters.files_total;
       counters.files_pruned += file.row_groups.empty() ? 1 : 0;
       counters.files_cached += file.scanned && !file.fetched ? 1 : 0;
     }
-    counters.files_total += files_.size();
     if (execution_.peers.rank() == 0) {
       counters.files_total += node_.files_total - node_.files.size();
       counters.files_pruned += node_.files_total - node_.files.size();
@@ -62,30 +74,23 @@ class Scan {
 
  private:
   struct File {
-    const FileRef* ref = nullptr;
+    bool is_owned = false;
     std::shared_ptr<const PartitionLayout> layout;
     std::vector<size_t> row_groups;  // Those that may hold a wanted row.
     std::atomic<bool> scanned = false;
     std::atomic<bool> fetched = false;
   };
 
-  struct Piece {
-    File* file;
-    size_t row_group;
-  };
-
-  void FindPieces() {
-    std::vector<const FileRef*> owned;
-    for (const FileRef& file : node_.files) {
-      if (execution_.Owns(file.id)) owned.push_back(&file);
+  /// This worker's pieces that may hold a wanted row.
+  std::vector<ScanPiece> FindPieces() {
+    files_ = std::vector<File>(node_.files.size());
+    std::vector<uint32_t> owned;
+    for (uint32_t index = 0; index < files_.size(); ++index) {
+      files_[index].is_owned = execution_.Owns(node_.files[index].id);
+      if (files_[index].is_owned) owned.push_back(index);
     }
-    files_ = std::vector<File>(owned.size());
-    ForEachPart(node_, files_.size(), execution_, [&](size_t index, size_t slot) {
-      File& file = files_[index];
-      file.ref = owned[index];
-      uint64_t bytes_read = 0;
-      file.layout = execution_.resources.cache.Layout(*file.ref, bytes_read);
-      CountRead(file, bytes_read, slot);
+    ForEachPart(node_, owned.size(), execution_, [&](size_t index, size_t slot) {
+      File& file = LoadLayout(owned[index], slot);
       for (size_t row_group = 0; row_group < file.layout->row_groups.size(); ++row_group) {
         if (MayMatch(*file.layout, row_group)) {
           file.row_groups.push_back(row_group);
@@ -95,8 +100,72 @@ class Scan {
         }
       }
     });
-    for (File& file : files_) {
-      for (const size_t row_group : file.row_groups) pieces_.push_back({&file, row_group});
+    std::vector<ScanPiece> pieces;
+    for (const uint32_t index : owned) {
+      for (const uint32_t row_group : files_[index].row_groups) {
+        pieces.push_back({index, node_.whole_files ? ScanPiece::kWholeFile : row_group});
+        balance_ += Fingerprint(pieces.back());
+        if (node_.whole_files) break;
+      }
+    }
+    piece_count_ = pieces.size();
+    return pieces;
+  }
+
+  uint64_t Fingerprint(ScanPiece piece) const {
+    return HashWord(CombineHashes(HashWord(node_.id), (uint64_t{piece.file} << 32) | piece.row_group));
+  }
+
+  File& LoadLayout(uint32_t index, size_t slot) {
+    File& file = files_[index];
+    uint64_t bytes_read = 0;
+    if (!file.layout) file.layout = execution_.resources.cache.Layout(node_.files[index], bytes_read);
+    CountRead(file, bytes_read, slot);
+    return file;
+  }
+
+  /// Whether the scan is large enough for asking other workers to be worth a message.
+  bool SharesWork() const {
+    if (!execution_.on_all_workers || execution_.peers.workers() == 1) return false;
+    if (execution_.settings().Get("TEST_FILE_STEALING", "true") == "false") return false;
+    return node_.files.size() >= kFewestFilesToShare || RowsInFiles() >= kFewestRowsToShare;
+  }
+
+  uint64_t RowsInFiles() const {
+    uint64_t rows = 0;
+    for (const FileRef& file : node_.files) rows += file.rows;
+    return rows;
+  }
+
+  void ScanAll(PieceQueue& queue, size_t count, Consumer& out) {
+    const bool is_slowed =
+        execution_.settings().Get("TEST_SLOW_WORKER", "-1") == std::to_string(execution_.peers.rank());
+    const uint64_t first_morsel = execution_.next_morsel;
+    ForEachMorsel(node_, count, out, execution_, [&](size_t, Task task) {
+      const auto taken = queue.Take();
+      if (!taken) return;
+      const int64_t start = MonotonicNanos();
+      ScanOne(taken->first, out, {task.slot, first_morsel + taken->second});
+      if (is_slowed) usleep(9 * (MonotonicNanos() - start) / 1000);
+      balance_ -= Fingerprint(taken->first);
+      queue.CountFinished();
+    });
+    for (const ScanPiece unwanted : queue.Drain()) balance_ -= Fingerprint(unwanted);
+  }
+
+  /// Takes pieces from workers that are behind, for as long as reading them cold beats waiting.
+  void ScanStolen(int64_t own_pace, Consumer& out) {
+    const uint64_t piece_rows = std::min(RowsInFiles() / node_.files.size(), kUsualPieceRows);
+    int64_t cost = std::max<int64_t>(own_pace * execution_.slots(),
+                                     kColdRequestNanos + (piece_rows * layout_.size() * kColdValueNanos));
+    while (!out.Satisfied()) {
+      const std::vector<ScanPiece> pieces = execution_.peers.Steal(node_.id, execution_.slots(), cost);
+      if (pieces.empty()) return;
+      const int64_t start = MonotonicNanos();
+      for (const ScanPiece piece : pieces) LoadLayout(piece.file, 0);
+      PieceQueue stolen(pieces);
+      ScanAll(stolen, pieces.size(), out);
+      cost = MonotonicNanos() - start;
     }
   }
 
@@ -128,20 +197,20 @@ class Scan {
       return Vector::Integers(std::move(rows), {group.first_row, group.first_row + group.rows - 1});
     }
     const bool is_file = column.field == kCurrentFileField;
-    return Vector::Constant(is_file ? Value::Integer(FileIdAsInteger(file.ref->id)) : column.if_absent,
+    return Vector::Constant(is_file ? Value::Integer(FileIdAsInteger(file.layout->id)) : column.if_absent,
                             column.column.type, group.rows);
   }
 
-  Batch Read(Piece piece, size_t slot) {
-    File& file = *piece.file;
+  Batch Read(ScanPiece piece, size_t slot) {
+    File& file = files_[piece.file];
     const RowGroupLayout& group = file.layout->row_groups[piece.row_group];
     std::vector<FieldId> fields;
     for (const ScanColumn* column : columns_) {
       if (file.layout->Has(column->field)) fields.push_back(column->field);
     }
     uint64_t bytes_read = 0;
-    std::vector<Vector> stored =
-        execution_.resources.cache.Read(*file.ref, piece.row_group, fields, bytes_read);
+    std::vector<Vector> stored = execution_.resources.cache.Read(node_.files[piece.file], piece.row_group,
+                                                                 fields, bytes_read, /*keep=*/file.is_owned);
     CountRead(file, bytes_read, slot);
     file.scanned = true;
     Batch batch{.rows = group.rows};
@@ -153,7 +222,15 @@ class Scan {
     return batch;
   }
 
-  void ScanPiece(Piece piece, Consumer& out, Task task) {
+  void ScanOne(ScanPiece piece, Consumer& out, Task task) {
+    if (piece.row_group != ScanPiece::kWholeFile) return ScanRowGroup(piece, out, task);
+    const PartitionLayout& layout = *files_[piece.file].layout;
+    for (uint32_t row_group = 0; row_group < layout.row_groups.size(); ++row_group) {
+      if (MayMatch(layout, row_group)) ScanRowGroup({piece.file, row_group}, out, task);
+    }
+  }
+
+  void ScanRowGroup(ScanPiece piece, Consumer& out, Task task) {
     const Batch rows = Read(piece, task.slot);
     SlotFilter& slot = filters_.Get(task.slot, *this);
     for (size_t first = 0; first < rows.rows;) {
@@ -186,7 +263,8 @@ class Scan {
   std::vector<const ScanColumn*> columns_;
   std::vector<std::pair<const JoinFilter*, size_t>> join_filters_;
   std::vector<File> files_;
-  std::vector<Piece> pieces_;
+  size_t piece_count_ = 0;
+  std::atomic<uint64_t> balance_ = 0;  // See Outcome::scan_balance.
   PerSlot<SlotFilter> filters_;
 };
 

@@ -55,19 +55,20 @@ void RunGenerate(const GenerateNode& node, const Layout& wanted, Consumer& out, 
 
 void RunSharedScan(const SharedScanNode& node, const Layout& wanted, Consumer& out, Execution& execution) {
   const PhysicalPlan& plan = execution.plan;
-  auto found = execution.shared_results.find(node.subplan);
-  if (found == execution.shared_results.end()) {
+  SharedResult& shared = execution.shared_results[node.subplan];
+  if (const std::scoped_lock lock(shared.mutex); !shared.is_ready) {
     LayoutBuilder read;
     for (const Fragment& fragment : plan.fragments) AddColumnsRead(*fragment.root, node.subplan, read);
     for (const PlanPtr& subplan : plan.shared) {
       if (subplan) AddColumnsRead(*subplan, node.subplan, read);
     }
-    Materialized rows = Collect(*plan.shared[node.subplan], read.layout(), execution);
-    found = execution.shared_results.try_emplace(node.subplan, read.layout(), std::move(rows)).first;
+    shared.layout = read.layout();
+    shared.rows = Collect(*plan.shared[node.subplan], shared.layout, execution);
+    shared.is_ready = true;
   }
   Layout sources;
   for (const size_t position : Positions(wanted, node.columns)) sources.push_back({node.sources[position]});
-  PushAll(node, found->second.rows.batches, found->second.layout, sources, out, execution);
+  PushAll(node, shared.rows.batches, shared.layout, sources, out, execution);
 }
 
 }  // namespace firn

@@ -84,7 +84,7 @@ void RunProject(const ProjectNode& node, const Layout& wanted, Consumer& out, Ex
 
 void RunLimit(const LimitNode& node, const Layout& wanted, Consumer& out, Execution& execution) {
   const uint64_t end = node.offset + std::min(node.limit.value_or(UINT64_MAX), UINT64_MAX - node.offset);
-  if (end == node.offset) return;
+  if (end == node.offset) return Skip(node.input(), execution);
   Head head(end, execution);
   Run(node.input(), wanted, head, execution);
   const Materialized rows = head.Finish();
@@ -101,7 +101,11 @@ void RunLimit(const LimitNode& node, const Layout& wanted, Consumer& out, Execut
 
 void RunUnionAll(const UnionAllNode& node, const Layout& wanted, Consumer& out, Execution& execution) {
   const std::vector<size_t> positions = Positions(wanted, node.columns);
-  for (size_t input = 0; input < node.inputs.size() && !out.Satisfied(); ++input) {
+  for (size_t input = 0; input < node.inputs.size(); ++input) {
+    if (out.Satisfied()) {
+      Skip(node.input(input), execution);
+      continue;
+    }
     std::vector<ExprPtr> exprs;
     exprs.reserve(positions.size());
     for (const size_t position : positions) {

@@ -31,7 +31,9 @@ void Outcome::Merge(Outcome other) {
     sum.files_cached += share.files_cached;
     sum.row_groups_pruned += share.row_groups_pruned;
     sum.bytes_read += share.bytes_read;
+    sum.files_stolen += share.files_stolen;
   }
+  scan_balance += other.scan_balance;
   for (WrittenFile& file : other.written) written.push_back(std::move(file));
   for (FileLoadReport& report : other.loaded) loaded.push_back(std::move(report));
   changes.Merge(std::move(other.changes));

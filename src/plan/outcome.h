@@ -20,9 +20,10 @@ struct OperatorCounters {
   uint64_t files_pruned = 0;
   uint64_t files_cached = 0;  ///< Scanned without a read from the object store.
   uint64_t row_groups_pruned = 0;
-  uint64_t bytes_read = 0;  ///< From the object store.
+  uint64_t bytes_read = 0;    ///< From the object store.
+  uint64_t files_stolen = 0;  ///< Read, whole or in part, by a worker that does not own them.
   FIRN_FIELDS(node, rows, nanos, memory_bytes, files_total, files_pruned, files_cached, row_groups_pruned,
-              bytes_read)
+              bytes_read, files_stolen)
 };
 
 struct WrittenFile {
@@ -49,7 +50,10 @@ struct Outcome {
   std::vector<WrittenFile> written;
   std::vector<FileLoadReport> loaded;  ///< One for each file of a StageScanNode, in no set order.
   RowChanges changes;
-  FIRN_FIELDS(counters, written, loaded, changes)
+  /// A fingerprint of each piece that a scan had to read, less one for each that was read or proved needless.
+  /// Over all workers it is zero if every piece was settled exactly once.
+  uint64_t scan_balance = 0;
+  FIRN_FIELDS(counters, written, loaded, changes, scan_balance)
 
   /// Adds another worker's share.
   void Merge(Outcome other);

@@ -39,7 +39,7 @@ struct AggregateNode : PlanNodeOf<PlanKind::kAggregate> {
   FIRN_FIELDS(keys, aggregates, grouping_sets, set_number)
 };
 
-/// The order survives Filter, Project, Limit and a gather from one worker above it, and nothing else.
+/// The order survives Filter, Project and Limit above it, and nothing else.
 struct SortNode : PlanNodeOf<PlanKind::kSort> {
   std::vector<SortKey> keys;
   std::optional<uint64_t> limit;  ///< Gives only this many rows: top-k.

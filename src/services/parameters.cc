@@ -65,6 +65,7 @@ enum class Use : uint8_t {
   kServer,
   kClient,       ///< Drivers are told of it.
   kDefaultOnly,  ///< What its other values mean is not built.
+  kTests,        ///< For tests and benchmarks: never listed.
 };
 
 struct Definition {
@@ -111,6 +112,9 @@ constexpr Definition kDefinitions[] = {
     {"STATEMENT_QUEUED_TIMEOUT_IN_SECONDS", kCount, "0", "Seconds that a statement waits for a warehouse"},
     {"STATEMENT_TIMEOUT_IN_SECONDS", kRange<0, 604'800>, "172800", "Seconds that a statement may run"},
     {"STRICT_JSON_OUTPUT", kBoolean, "false", "Write only standard JSON in results", Use::kDefaultOnly},
+    {"TEST_FILE_STEALING", kBoolean, "true", "Let an idle worker take pieces of another's scan", Use::kTests},
+    {"TEST_SLOW_WORKER", kRange<-1, 511>, "-1", "The rank of a worker that scans ten times slower",
+     Use::kTests},
     {"TIMESTAMP_DAY_IS_ALWAYS_24H", kBoolean, "false", "Add days as 24 hours, whatever the clocks do",
      Use::kDefaultOnly},
     {"TIMESTAMP_INPUT_FORMAT", kText, "AUTO", "How text is read as a timestamp"},
@@ -167,7 +171,7 @@ Parameter DescribeForeign(std::string_view name, std::string_view value) {
 std::vector<Parameter> Describe(const ParameterTexts& overrides, bool for_client) {
   std::vector<Parameter> parameters;
   for (const Definition& definition : kDefinitions) {
-    if (for_client && definition.use != Use::kClient) continue;
+    if (definition.use == Use::kTests || (for_client && definition.use != Use::kClient)) continue;
     const auto set = overrides.find(definition.name);
     const bool is_set = set != overrides.end();
     parameters.push_back({definition.name, is_set ? std::string_view(set->second) : definition.default_value,

@@ -91,10 +91,10 @@ class ColumnCache::State final : public Reclaimable {
   }
 
   std::vector<Vector> Read(const FileRef& file, size_t row_group, std::span<const FieldId> fields,
-                           uint64_t& bytes_read) {
+                           uint64_t& bytes_read, bool keep) {
     std::vector<Vector> columns(fields.size());
     const auto key_of = [&](size_t index) { return Key{file.id, row_group, fields[index]}; };
-    const auto keep = [&](size_t index, const Vector& column) {
+    const auto hold = [&](size_t index, const Vector& column) {
       columns[index] = Keep(key_of(index), {.column = column}, MemoryOf(column)).column;
     };
 
@@ -114,7 +114,7 @@ class ColumnCache::State final : public Reclaimable {
     std::vector<FieldId> to_fetch;
     for (const size_t index : not_in_memory) {
       if (const std::optional<std::string> saved = FromDisk(key_of(index))) {
-        keep(index, DecodeVector(*saved));
+        hold(index, DecodeVector(*saved));
       } else {
         not_on_disk.push_back(index);
         to_fetch.push_back(fields[index]);
@@ -126,9 +126,13 @@ class ColumnCache::State final : public Reclaimable {
         ReadPartitionColumns(store_, *Layout(file, bytes_read), row_group, to_fetch, bytes_read);
     for (size_t place = 0; place < fetched.size(); ++place) {
       Vector& column = fetched[place];
+      if (!keep) {
+        columns[not_on_disk[place]] = std::move(column);
+        continue;
+      }
       if (column.physical() == Physical::kString) column = PackStrings(column);
       if (disk_) disk_->Put(key_of(not_on_disk[place]).DiskName(), EncodeVector(column));
-      keep(not_on_disk[place], column);
+      hold(not_on_disk[place], column);
     }
     return columns;
   }
@@ -176,8 +180,8 @@ std::shared_ptr<const PartitionLayout> ColumnCache::Layout(const FileRef& file, 
 }
 
 std::vector<Vector> ColumnCache::Read(const FileRef& file, size_t row_group, std::span<const FieldId> fields,
-                                      uint64_t& bytes_read) {
-  return state_->Read(file, row_group, fields, bytes_read);
+                                      uint64_t& bytes_read, bool keep) {
+  return state_->Read(file, row_group, fields, bytes_read, keep);
 }
 
 }  // namespace firn

@@ -35,8 +35,10 @@ class ColumnCache {
   /// Integers are flat, at their narrowest width, with tight bounds; doubles are flat. Strings with few
   /// different values are a dictionary of distinct entries and narrowest codes; other strings are flat, and
   /// the long ones lie end to end, in row order. Only a vector with a NULL has validity.
+  ///
+  /// Without `keep`, what has to be fetched is not cached: another worker's file is read for one query only.
   std::vector<Vector> Read(const FileRef& file, size_t row_group, std::span<const FieldId> fields,
-                           uint64_t& bytes_read);
+                           uint64_t& bytes_read, bool keep = true);
 
  private:
   class State;

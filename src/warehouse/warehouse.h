@@ -10,6 +10,7 @@
 #include "engine/execution.h"
 #include "plan/outcome.h"
 #include "plan/plan.h"
+#include "warehouse/worker.h"
 
 namespace firn {
 
@@ -24,13 +25,8 @@ struct WarehouseOptions {
   std::string cache_folder;
 };
 
-struct QueryResult {
-  /// In order, with the columns of the last fragment's output.
-  std::vector<Batch> batches;
-  Outcome outcome;
-};
-
-/// Workers that run plans. Safe to call from any thread.
+/// Workers in this process. Several talk as they would across a network, in serialised plans and rows.
+/// Safe to call from any thread.
 class Warehouse {
  public:
   /// `store` is the account's part of the object store, and must outlive this.

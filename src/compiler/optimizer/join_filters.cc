@@ -38,13 +38,19 @@ bool OnlyLosesRows(JoinType type, size_t index) {
 /// doomed group incomplete, or a doomed row unmatched. Beneath anything that may fail, it must not do that.
 class FilterCarrier {
  public:
-  explicit FilterCarrier(uint32_t filter) : filter_(filter) {}
+  FilterCarrier(PhysicalPlan& plan, uint32_t filter) : plan_(plan), filter_(filter) {}
 
   bool reached_scan() const { return reached_scan_; }
 
   void Carry(PlanNode& node, Targets targets, bool may_alter_output) {
     if (targets.empty()) return;
     if (node.Is<ScanNode>()) return Attach(node.As<ScanNode>(), targets);
+    if (node.Is<ReceiveNode>()) {
+      const Fragment& source = plan_.fragments[node.As<ReceiveNode>().fragment];
+      const bool keys_may_fail =
+          std::ranges::any_of(source.hash_keys, [](const ExprPtr& key) { return MayFail(*key); });
+      return Carry(*source.root, std::move(targets), may_alter_output && !keys_may_fail);
+    }
     const bool may_alter = may_alter_output && !node.inputs.empty() && !AnyExpr(node, MayFail);
     switch (node.kind) {
       case PlanKind::kFilter:
@@ -112,12 +118,13 @@ class FilterCarrier {
     }
   }
 
+  PhysicalPlan& plan_;
   uint32_t filter_;
   bool reached_scan_ = false;
 };
 
-void AddFilters(PlanNode& node, uint32_t& next_filter) {
-  for (const PlanPtr& input : node.inputs) AddFilters(*input, next_filter);
+void AddFilters(PlanNode& node, PhysicalPlan& plan, uint32_t& next_filter) {
+  for (const PlanPtr& input : node.inputs) AddFilters(*input, plan, next_filter);
   if (!node.Is<JoinNode>()) return;
   auto& join = node.As<JoinNode>();
   const bool drops_unmatched = OnlyLosesRows(join.type, 1);
@@ -126,7 +133,7 @@ void AddFilters(PlanNode& node, uint32_t& next_filter) {
       std::ranges::any_of(join.keys, [](const JoinKey& key) { return MayFail(*key.left); });
   for (JoinKey& key : join.keys) {
     if (key.nulls_equal || !key.left->is_column()) continue;
-    FilterCarrier carrier(next_filter);
+    FilterCarrier carrier(plan, next_filter);
     carrier.Carry(join.input(0), {key.left->column}, !keys_may_fail);
     if (carrier.reached_scan()) key.filter = next_filter++;
   }
@@ -136,8 +143,8 @@ void AddFilters(PlanNode& node, uint32_t& next_filter) {
 
 void AddJoinFilters(PhysicalPlan& plan) {
   uint32_t next_filter = 0;
-  for (const PlanPtr& subplan : plan.shared) AddFilters(*subplan, next_filter);
-  for (const Fragment& fragment : plan.fragments) AddFilters(*fragment.root, next_filter);
+  for (const PlanPtr& subplan : plan.shared) AddFilters(*subplan, plan, next_filter);
+  for (const Fragment& fragment : plan.fragments) AddFilters(*fragment.root, plan, next_filter);
 }
 
 }  // namespace firn::optimizer

@@ -248,11 +248,14 @@ class Probe final : public Stage {
 };
 
 void PublishFilters(const JoinNode& node, const JoinTable& table, const Batch& build, Execution& execution) {
+  const PlanNode& right = node.input(1);
+  const bool is_broadcast =
+      right.Is<ReceiveNode>() &&
+      execution.plan.fragments[right.As<ReceiveNode>().fragment].distribution == Distribution::kBroadcast;
   for (size_t i = 0; i < node.keys.size(); ++i) {
     if (!node.keys[i].filter) continue;
-    const Vector& keys = build.columns[i];
     execution.join_filters[*node.keys[i].filter] =
-        std::make_shared<JoinFilter>(keys, table.bitmap() ? table.bitmap() : KeyBitmap::TryBuild(keys));
+        std::make_shared<JoinFilter>(build.columns[i], is_broadcast, table.bitmap());
   }
 }
 
@@ -265,7 +268,7 @@ void RunJoin(const JoinNode& node, const Layout& wanted, Consumer& out, Executio
   Materialized collected = collector.Finish();
   const bool needs_matches =
       !shape.keeps_unmatched_probe() && node.type != JoinType::kAnti && node.type != JoinType::kMark;
-  if (collected.batches.empty() && needs_matches) return;
+  if (collected.batches.empty() && needs_matches) return Skip(node.input(0), execution);
 
   const Batch build = Consolidate(node, collected, LayoutOf(shape.build_exprs), execution);
   Batch keys = build;

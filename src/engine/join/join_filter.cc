@@ -16,12 +16,14 @@ uint64_t BloomBits(uint64_t hash) {
 
 }  // namespace
 
-JoinFilter::JoinFilter(const Vector& keys, std::shared_ptr<const KeyBitmap> bitmap)
-    : bitmap_(std::move(bitmap)) {
+JoinFilter::JoinFilter(Vector keys, bool is_on_all_workers, std::shared_ptr<const KeyBitmap> bitmap)
+    : keys_(std::move(keys)),
+      is_on_all_workers_(is_on_all_workers),
+      bitmap_(bitmap ? std::move(bitmap) : KeyBitmap::TryBuild(keys_)) {
   if (bitmap_) return;
-  range_ = ColumnRange::Of(keys);
-  bloom_.resize(std::bit_ceil((keys.size() / 4) + 64));
-  for (const uint64_t hash : HashRows({&keys, 1}, keys.size()))
+  range_ = ColumnRange::Of(keys_);
+  bloom_.resize(std::bit_ceil((keys_.size() / 4) + 64));
+  for (const uint64_t hash : HashRows({&keys_, 1}, keys_.size()))
     bloom_[hash & (bloom_.size() - 1)] |= BloomBits(hash);
 }
 

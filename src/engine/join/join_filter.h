@@ -12,14 +12,20 @@ namespace firn {
 /// can hold them, else their range and a Bloom filter. NULL never passes.
 class JoinFilter {
  public:
-  /// `bitmap`, if there is one, is that of `keys`.
-  JoinFilter(const Vector& keys, std::shared_ptr<const KeyBitmap> bitmap);
+  /// `bitmap`, if one is at hand, is that of `keys`.
+  JoinFilter(Vector keys, bool is_on_all_workers, std::shared_ptr<const KeyBitmap> bitmap = nullptr);
+
+  const Vector& keys() const { return keys_; }
+  /// Whether every worker has made this same filter, so that none need send it.
+  bool is_on_all_workers() const { return is_on_all_workers_; }
 
   bool MayMatch(const ColumnRange& range) const;
   /// The rows of `values` that may match.
   SelectionBuffer Passing(const Vector& values) const;
 
  private:
+  Vector keys_;
+  bool is_on_all_workers_;
   std::shared_ptr<const KeyBitmap> bitmap_;
   ColumnRange range_;
   std::vector<uint64_t> bloom_;

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "engine/execution.h"
+
+namespace firn {
+
+/// Runs this worker's part of a fragment that is not the last, and sends its rows. `filters` are those of the
+/// joins above it.
+Outcome RunFragment(QueryContext& query, uint32_t fragment, JoinFilters filters);
+
+/// Runs the last fragment, on the first worker, and gives the query's rows in order.
+Outcome RunLastFragment(QueryContext& query, std::vector<Batch>& rows);
+
+}  // namespace firn
