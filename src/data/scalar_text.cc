@@ -28,7 +28,7 @@ std::string FormatDouble(double value) {
   if (std::isnan(value)) return "NaN";
   // Nine digits follow the point for as long as fifteen digits allow it.
   int digits = 10;
-  for (double rest = std::abs(value); rest >= 10 && digits < 15; rest /= 10) ++digits;
+  for (int limit = 10; digits < 15 && std::abs(value) >= limit; limit *= 10) ++digits;
   char text[kMaxDoubleChars];
   return {text, std::to_chars(text, text + sizeof text, value, std::chars_format::general, digits).ptr};
 }

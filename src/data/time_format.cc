@@ -345,7 +345,8 @@ std::optional<WallTime> TimeFormat::Parse(std::string_view text, int32_t century
     if (ReadStep(in, step, century_start)) continue;
     // The text may leave out a fraction, along with its point.
     const bool is_point = step.element == Element::kLiteral && step.detail == '.';
-    if (!is_point || ++i == steps_.size() || steps_[i].element != Element::kFraction) return std::nullopt;
+    ++i;
+    if (!is_point || i == steps_.size() || steps_[i].element != Element::kFraction) return std::nullopt;
   }
   return in.Finish();
 }

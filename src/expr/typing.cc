@@ -159,8 +159,9 @@ ExprPtr BindIn(ExprPtr value, std::vector<ExprPtr> list, const Settings& setting
   std::vector<Group> groups;
   std::vector<ExprPtr> other_tests;
   value = Folded(value, settings);
-  for (const ExprPtr& item : list) {
-    ExprPtr test = BindComparison(CompareOp::kEqual, value, Folded(item, settings), settings);
+  for (ExprPtr& item : list) {
+    item = Folded(item, settings);
+    ExprPtr test = BindComparison(CompareOp::kEqual, value, std::move(item), settings);
     const Expr& operand = *test->args[0];
     const Expr& constant = *test->args[1];
     if (!constant.is_constant() || constant.value.is_null()) {

@@ -76,7 +76,7 @@ struct CheckBinaryLength {
   CheckBinaryLength(const Expr& call, const Settings& /*settings*/) : length(call.type.length) {}
 
   std::string_view operator()(Binary bytes) const {
-    if (bytes.size() <= length) return bytes;
+    if (bytes.size() <= length) return bytes.substr();
     std::string hex;
     EncodeHex(bytes, hex);
     throw ValueParser(Type::Binary(length), {}).Failure(hex, ParseStatus::kOutOfRange);

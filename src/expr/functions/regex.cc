@@ -136,8 +136,8 @@ struct RegexpInstr : Matcher {
     Compile(pattern, parameters);
     const std::optional<Text> match = Extract(text, position, occurrence, group_number);
     if (!match) return 0;
-    return static_cast<int64_t>(CountCharacters({text.data(), match->data() + (wants_end * match->size())})) +
-           1;
+    const size_t offset = (match->data() - text.data()) + (wants_end * match->size());
+    return static_cast<int64_t>(CountCharacters(text.substr(0, offset))) + 1;
   }
 };
 
@@ -147,14 +147,15 @@ struct RegexpReplace : Matcher {
     if (occurrence < 0) ThrowOutOfRange("occurrence", occurrence);
     Compile(pattern, parameters);
     Start(text, position, replacement.contains('\\') ? std::min(group_count(), 9) : 0);
-    const char* copied = text.data();
+    size_t copied = 0;
     for (int64_t seen = 1; (occurrence == 0 || seen <= occurrence) && Next(); ++seen) {
       if (seen < occurrence) continue;
-      out.append(copied, group(0).data());
-      copied = group(0).data() + group(0).size();
+      const size_t start = group(0).data() - text.data();
+      out += text.substr(copied, start - copied);
+      copied = start + group(0).size();
       Expand(replacement, out);
     }
-    out.append(copied, text.data() + text.size());
+    out += text.substr(copied);
   }
 
   void Expand(Text replacement, std::string& out) const {

@@ -46,7 +46,7 @@ TEST(TimeZone, AgreesWithTheDatabaseOnBothSidesOfEveryChange) {
 }
 
 TEST(Decimal, ReadsWhatItWrites) {
-  std::mt19937_64 random(1);
+  std::mt19937_64 random(GTEST_FLAG_GET(random_seed));
   for (int i = 0; i < 20'000; ++i) {
     const auto scale = static_cast<int>(random() % 38);
     const Int128 value = static_cast<Int128>((UInt128{random()} << 64) | random()) % PowerOfTen(1 + (i % 38));
@@ -60,7 +60,7 @@ TEST(Decimal, ReadsWhatItWrites) {
 }
 
 TEST(FindText, AgreesWithFind) {
-  std::mt19937 random(1);
+  std::mt19937 random(GTEST_FLAG_GET(random_seed));
   const auto make = [&](size_t longest) {
     std::string text(random() % (longest + 1), 'a');
     for (char& c : text) c = "ab\xC3"[random() % 3];

@@ -104,7 +104,7 @@ void CheckPromises(const ExprPtr& expr, const Sample& sample, const Settings& se
 TEST(Functions, KeepTheirPromisesOnAwkwardArguments) {
   const Settings settings;
   const std::vector<Sample> samples = Samples();
-  std::mt19937 random(1);
+  std::mt19937 random(GTEST_FLAG_GET(random_seed));
   for (const FunctionDefinition* function : FunctionRegistry::Get().List()) {
     const auto [fewest, most] = function->arity;
     int bound = 0;
