@@ -105,6 +105,7 @@ Json Describe(const DmlCounts& counts) {
 HttpResponse SuccessWithRows(Json data, const Delivery& delivery) {
   const bool arrow = delivery.format == ResultFormat::kArrow;
   data["queryResultFormat"] = arrow ? "arrow" : "json";
+  if (!delivery.chunks.empty()) data["chunkHeaders"] = Json::object();  // Or Python 5 logs a warning.
   for (const ChunkLink& chunk : delivery.chunks) {
     data["chunks"].push_back({{"url", chunk.url},
                               {"rowCount", chunk.rows},

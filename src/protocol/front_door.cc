@@ -42,6 +42,7 @@ FrontDoor::FrontDoor(Deployment& deployment, std::shared_ptr<Session> trusted)
   AddDriverRoute("POST", "/queries/v1/abort-request", &FrontDoor::AbortRequest);
   AddDriverRoute("POST", "/queries/{query}/abort-request", &FrontDoor::AbortQuery);
   AddDriverRoute("GET", "/monitoring/queries/{query}", &FrontDoor::Monitor);
+  AddDriverRoute("GET", "/monitoring/queries//{query}", &FrontDoor::Monitor);  // As Python 5 spells it.
   AddDriverRoute("POST", "/session/v1/login-request", &FrontDoor::Login);
   AddDriverRoute("POST", "/session/token-request", &FrontDoor::Renew);
   AddDriverRoute("POST", "/session/heartbeat", &FrontDoor::Heartbeat);

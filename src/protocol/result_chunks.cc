@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <cstdlib>
 
 #include "base/ascii.h"
 #include "base/serial.h"
@@ -44,6 +45,14 @@ struct ChunkClaim {
   }
 };
 
+/// Python 5 picks a NUMBER's width for each JSON chunk, then reads all by the first's, and so gives wrong
+/// values where only some chunks need more than int64.
+bool WouldMisreadJson(const ResultSet& result, const ClientInfo& client) {
+  return client.app_id == "PythonConnector" && std::strtol(client.version.c_str(), nullptr, 10) >= 5 &&
+         !ArrowLayout::Of(result).wide_columns.empty() &&
+         CutIntoChunks(result, kFirstChunkBytes, kMaxChunkBytes).size() > 1;
+}
+
 }  // namespace
 
 ResultFormat ChooseFormat(const StatementResult& result, const ClientInfo& client) {
@@ -55,7 +64,7 @@ ResultFormat ChooseFormat(const StatementResult& result, const ClientInfo& clien
       return ResultFormat::kArrow;
     }
   }
-  return ResultFormat::kJson;
+  return WouldMisreadJson(result.rows, client) ? ResultFormat::kArrow : ResultFormat::kJson;
 }
 
 Delivery Deliver(const Query& query, ResultFormat format, std::string_view origin, const UrlSigner& signer) {

@@ -11,6 +11,7 @@ std::vector<Parameter> ToldParameters::Select(const std::shared_ptr<Session>& se
   if (entries_.size() > next_sweep_) ForgetEndedSessions();
   Entry& entry = entries_[session->id()];
   entry.session = session;
+  entry.ever_set.emplace("TIMEZONE");  // Python 4 reads JSON timestamps by the latest reply alone.
   for (const auto& [name, value] : current.overrides()) entry.ever_set.insert(name);
   std::erase_if(parameters,
                 [&](const Parameter& parameter) { return !entry.ever_set.contains(parameter.name); });

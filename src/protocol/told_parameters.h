@@ -14,8 +14,8 @@
 namespace firn {
 
 /// Keeps replies short. Some drivers remember the parameters that they were told at login, so their replies
-/// repeat only those that the session has ever set; a lost reply then does no harm. The others format each
-/// result by the parameters that came with it, and get all. Safe to call from any thread.
+/// repeat only TIMEZONE and those that the session has ever set; a lost reply then does no harm. The others
+/// format each result by the parameters that came with it, and get all. Safe to call from any thread.
 class ToldParameters {
  public:
   /// Those of `current` that a reply to `session` must carry.

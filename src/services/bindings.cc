@@ -82,9 +82,10 @@ ExprPtr ReadTimestamp(const std::string& text, const Type& type, const Settings&
 
 ExprPtr ReadTimestampTz(const std::string& text, const Type& type, const Settings&) {
   const size_t space = text.find(' ');
-  if (space == std::string::npos) return nullptr;
   const std::optional<Int128> nanos = ReadInteger(text.substr(0, space), -kMaxEpochNanos, kMaxEpochNanos);
-  const std::optional<Int128> biased_offset = ReadInteger(text.substr(space + 1), 0, 2 * kTzOffsetBias);
+  // Python 5 sends the instant alone.
+  const std::optional<Int128> biased_offset =
+      space == std::string::npos ? kTzOffsetBias : ReadInteger(text.substr(space + 1), 0, 2 * kTzOffsetBias);
   return nanos && biased_offset ? MakeInteger((*nanos << kTzOffsetBits) + *biased_offset, type) : nullptr;
 }
 

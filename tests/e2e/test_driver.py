@@ -16,6 +16,7 @@ from snowflake.connector.errors import DatabaseError, ProgrammingError
 from tools.environments import ENVIRONMENT_OF_DRIVER, python_of
 
 ENDLESS = "select max(random()) from table(generator(rowcount => 1000000000000))"
+DRIVER_4 = snowflake.connector.__version__.startswith("4.")
 INDIA = timezone(timedelta(hours=5, minutes=30))
 
 VALUES = [
@@ -108,15 +109,24 @@ def test_describe_runs_nothing(qmark):
     assert qmark.execute("select count(*) from t").fetchone() == (0,)
 
 
-def test_large_result_arrives_whole_and_in_order(cursor):
+@pytest.mark.parametrize("last", [-1, 10**30])
+def test_large_result_arrives_whole_and_in_order(cursor, last):
     count = 120_000
     cursor.execute(
-        f"select n, iff(n % 7 = 0, null, 'row ' || n), iff(n = {count - 1}, {10**30}, n) from"
+        f"select n, iff(n % 7 = 0, null, 'row ' || n), iff(n = {count - 1}, {last}, n) from"
         f" (select seq8() n from table(generator(rowcount => {count}))) order by n"
     )
     assert cursor.rowcount == count
-    expected = [(n, f"row {n}" if n % 7 else None, 10**30 if n == count - 1 else n) for n in range(count)]
+    expected = [(n, f"row {n}" if n % 7 else None, last if n == count - 1 else n) for n in range(count)]
     assert cursor.fetchall() == expected
+
+
+def test_chunks_agree_on_their_arrow_types(connection):
+    if DRIVER_4:
+        pytest.skip("its Arrow fetches need pandas")
+    query = f"select seq8() n, iff(n = 199999, {10**30}, n) from table(generator(rowcount => 200000))"
+    table = connection.cursor().execute(query).fetch_arrow_all()
+    assert (table.num_rows, [str(t) for t in table.schema.types]) == (200000, ["int64", "decimal128(38, 0)"])
 
 
 def test_binds_of_every_type(qmark):
@@ -139,7 +149,8 @@ def test_binds_of_every_type(qmark):
         "select ?, ?", [("TIMESTAMP_TZ", zoned), ("TIMESTAMP_LTZ", zoned.astimezone(UTC))]
     ).fetchone()
     assert row == (zoned, zoned)
-    assert row[0].utcoffset() == zoned.utcoffset()
+    # Driver 5 does not send the offset.
+    assert row[0].utcoffset() == (zoned.utcoffset() if DRIVER_4 else timedelta(0))
 
 
 def test_array_binds(qmark):
@@ -178,7 +189,8 @@ def test_several_statements(connection):
 def test_timeout_cancels(connection, sql):
     with pytest.raises(ProgrammingError) as caught:
         connection.cursor().execute(ENDLESS, timeout=1)
-    assert caught.value.errno == 604
+    # Driver 4 asks for the cancel itself; driver 5 leaves it to the server's statement timeout.
+    assert caught.value.errno == (604 if DRIVER_4 else 630)
     assert sql("select 1") == [(1,)]
 
 
@@ -196,7 +208,7 @@ def test_async_query_is_watched_and_aborted(connection):
 
 def test_driver_4_passes_these_too(request):
     if "RERUN_WITH_DRIVER_4" in os.environ:
-        assert snowflake.connector.__version__.startswith("4.")
+        assert DRIVER_4
         return
     find_packages = [
         python_of(ENVIRONMENT_OF_DRIVER[4]),

@@ -121,7 +121,7 @@ def test_format_and_parameters_depend_on_the_client(server, client):
     python = Client(server, "PythonConnector").run("select 1")["data"]
     assert (node["queryResultFormat"], python["queryResultFormat"]) == ("json", "arrow")
     assert {"name": "TIMEZONE", "value": "America/Los_Angeles"} in node["parameters"]
-    assert python["parameters"] == []
+    assert [parameter["name"] for parameter in python["parameters"]] == ["TIMEZONE"]
 
 
 def test_zipped_and_chunked_bodies(client):
