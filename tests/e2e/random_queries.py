@@ -36,7 +36,7 @@ class QueryMaker:
     def __init__(self, seed):
         self.chance = random.Random(seed)
         self.aliases = 0
-        self.tables = {name: COLUMNS for name in TABLE_ROWS}
+        self.tables = dict.fromkeys(TABLE_ROWS, COLUMNS)
 
     def query(self):
         prefix = ""
