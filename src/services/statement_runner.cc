@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/error_codes.h"
+#include "services/array_binds.h"
 #include "services/session_transaction.h"
 #include "services/statement_context.h"
 #include "services/statements/handlers.h"
@@ -76,13 +77,20 @@ struct Ready {
   PreparedStatement prepared;
 };
 
+/// One that has run, but whose changes to the session are still to be made.
+struct Done {
+  std::unique_ptr<StatementContext> context;
+  StatementResult result;
+};
+
 class StatementRunner : StatementCall {
  public:
   explicit StatementRunner(const StatementCall& call)
       : StatementCall(call),
         catalog_(account.catalog()),
         shared_(session.transaction()),
-        cancellation_(query.control().cancellation) {}
+        cancellation_(query.control().cancellation),
+        runs_(SplitArrayBinds(request, statement)) {}
 
   StatementResult Run() {
     if (request.describe_only) return Describe();
@@ -103,8 +111,9 @@ class StatementRunner : StatementCall {
   }
 
  private:
-  Ready Prepared(Transaction& transaction, SnapshotPtr snapshot) const {
-    auto context = std::make_unique<StatementContext>(account, session, query, request, state, transaction,
+  Ready Prepared(Transaction& transaction, SnapshotPtr snapshot, size_t run = 0) const {
+    const QueryRequest& bound = runs_.empty() ? request : runs_[run];
+    auto context = std::make_unique<StatementContext>(account, session, query, bound, state, transaction,
                                                       std::move(snapshot));
     PreparedStatement prepared = Prepare(*context, statement);
     context->Authorize();
@@ -166,9 +175,9 @@ class StatementRunner : StatementCall {
 
   /// Only a prepared statement knows its locks, and whether it may take them. So it is prepared again if
   /// anything was committed before it had them.
-  Ready PreparedUnderLocks(Transaction& transaction, SnapshotPtr snapshot) const {
+  Ready PreparedUnderLocks(Transaction& transaction, SnapshotPtr snapshot, size_t run) const {
     for (;;) {
-      Ready ready = Prepared(transaction, snapshot);
+      Ready ready = Prepared(transaction, snapshot, run);
       if (!TakeLocks(transaction, ready.prepared.locks)) return ready;
       const CommitNumber seen = snapshot->point().commit;
       snapshot = Read(transaction);
@@ -176,11 +185,19 @@ class StatementRunner : StatementCall {
     }
   }
 
-  StatementResult Execute(const Ready& ready) const {
+  Done ExecuteOnce(Transaction& transaction, SnapshotPtr snapshot, size_t run) const {
+    Ready ready = PreparedUnderLocks(transaction, std::move(snapshot), run);
     StatementResult result = Blank(ready.prepared);
     ready.prepared.run(result);
     cancellation_.Check();
-    return result;
+    return {std::move(ready.context), std::move(result)};
+  }
+
+  Done Execute(Transaction& transaction, SnapshotPtr snapshot) const {
+    Done done = ExecuteOnce(transaction, std::move(snapshot), 0);
+    for (size_t run = 1; run < runs_.size(); ++run)
+      AddCounts(ExecuteOnce(transaction, Read(transaction), run).result, done.result);
+    return done;
   }
 
   std::optional<RequestKey> Key() const {
@@ -200,9 +217,8 @@ class StatementRunner : StatementCall {
   StatementResult RunAlone(const SnapshotPtr& snapshot) const {
     for (int attempt = 1;; ++attempt) {
       const std::unique_ptr<Transaction> transaction = catalog_.Begin(session.id());
-      const Ready ready = PreparedUnderLocks(*transaction, snapshot ? snapshot : transaction->Read());
-      StatementResult result = Execute(ready);
-      if (ready.context->used_transaction()) {
+      Done done = Execute(*transaction, snapshot ? snapshot : transaction->Read());
+      if (done.context->used_transaction()) {
         FIRN_CHECK(snapshot == nullptr);
         transaction->AddStatement(query.id());
         CommitResult commit;
@@ -215,10 +231,11 @@ class StatementRunner : StatementCall {
         }
         RefuseRepeat(commit);
       } else {
-        catalog_.NoteStatement(query.id(), ready.context->snapshot().point());
+        catalog_.NoteStatement(query.id(), done.context->snapshot().point());
       }
-      ready.context->Finish()();
-      return result;
+      const std::function<void()> after_commit = done.context->Finish();
+      after_commit();
+      return std::move(done.result);
     }
   }
 
@@ -240,11 +257,10 @@ class StatementRunner : StatementCall {
     Transaction& transaction = *shared_.open();
     const size_t savepoint = transaction.Savepoint();
     try {
-      const Ready ready = PreparedUnderLocks(transaction, Read(transaction));
-      StatementResult result = Execute(ready);
-      shared_.AfterCommit(ready.context->Finish());
+      Done done = Execute(transaction, Read(transaction));
+      shared_.AfterCommit(done.context->Finish());
       transaction.AddStatement(query.id());
-      return result;
+      return std::move(done.result);
     } catch (...) {
       transaction.RollBackTo(savepoint);
       throw;
@@ -257,7 +273,13 @@ class StatementRunner : StatementCall {
     const SessionTransaction::Turn turn = shared_.TakeTurn(cancellation_);
     Transaction* open = shared_.open();
     if (open == nullptr) return;
-    Prepared(*open, Read(*open));
+    const SnapshotPtr snapshot = Read(*open);
+    try {
+      Prepared(*open, snapshot);
+    } catch (const Error& error) {
+      // AT(STATEMENT => ...) may name one of this transaction, which has no point until the commit.
+      if (error.code() != errors::kUnknownStatement.code) throw;
+    }
     shared_.Commit(std::nullopt);
   }
 
@@ -285,6 +307,7 @@ class StatementRunner : StatementCall {
   Catalog& catalog_;
   SessionTransaction& shared_;
   const Cancellation& cancellation_;
+  const std::vector<QueryRequest> runs_;
 };
 
 }  // namespace

@@ -64,6 +64,23 @@ def test_a_resent_request_runs_once(server, client, connection, sql):
     assert sql("select count(*) from t") == [(2,)]
 
 
+def test_dml_runs_for_each_element_of_bound_arrays_as_one_statement(client, connection, sql):
+    """Python 4 sends these for any `executemany`; Python 5 loops by itself."""
+
+    def run(text, *arrays):
+        bindings = {str(i): {"type": "FIXED", "value": list(map(str, a))} for i, a in enumerate(arrays, 1)}
+        text = text.format(t=f"{connection.database}.public.t")
+        return client.call(f"{QUERY}?requestId={uuid.uuid4()}", {"sqlText": text, "bindings": bindings})
+
+    sql("create table t (v int)")
+    assert run("insert into {t} select ? + 1", [0, 1, 2])["data"]["rowset"] == [["3"]]
+    updated = run("update {t} set v = ? where v = ?", [2, 7, 0], [1, 2, 99])["data"]
+    assert (updated["rowset"], updated["stats"]["numRowsUpdated"]) == ([["3", "0"]], 3)
+    assert "Division by zero" in run("delete from {t} where v = 21 / ?", [3, 0])["message"]
+    assert "same length" in run("update {t} set v = ? where v = ?", [1, 2], [7])["message"]
+    assert sql("select v from t order by v") == [(3,), (7,), (7,)]
+
+
 def test_waiting_polls_hold_up_nobody_and_end_on_cancel(client):
     request_id = str(uuid.uuid4())
     pending = client.run(ENDLESS, request_id, wait=1)

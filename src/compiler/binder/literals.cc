@@ -65,7 +65,7 @@ ExprPtr BindMarker(const ast::BindMarker& marker, const Environment& environment
   if (const auto found = binds.arrays.find(marker.key); found != binds.arrays.end()) {
     if (const auto index = environment.context.array_index) return found->second[*index];
     if (found->second.size() == 1) return found->second[0];
-    throw NotImplemented("array binds outside INSERT ... VALUES");
+    throw NotImplemented("array binds in this kind of statement");
   }
   if (binds.may_be_missing) return MakeNull();
   throw Error(errors::kUnboundParameter, "Bind variable " + std::string(marker.text) + " not set.");
