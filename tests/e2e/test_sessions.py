@@ -100,8 +100,7 @@ def test_a_statement_past_its_timeout_is_canceled_and_changes_nothing(sql):
 @pytest.mark.parametrize(
     ("statement", "feature"),
     [
-        ("begin", "BEGIN"),
-        ("alter session set autocommit = false", "AUTOCOMMIT = FALSE"),
+        ("alter session set abort_detached_query = true", "ABORT_DETACHED_QUERY = TRUE"),
         ("show pipes", "SHOW PIPES"),
     ],
 )
