@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "base/error_codes.h"
@@ -9,9 +10,10 @@
 namespace firn {
 
 bool MemoryBudget::TryCharge(size_t bytes) {
+  const size_t limit = limit_;
   size_t used = used_;
   do {
-    if (bytes > limit_ - used) return false;
+    if (used > limit || bytes > limit - used) return false;
   } while (!used_.compare_exchange_weak(used, used + bytes));
   return true;
 }
@@ -22,13 +24,26 @@ void MemoryBudget::Charge(size_t bytes) {
   // A cache may refill what it just gave up, so ask a few times.
   for (int attempt = 0; attempt < 4 && bytes <= limit_; ++attempt) {
     for (Reclaimable* holder : reclaimables_) {
-      holder->Reclaim(bytes << attempt);
+      holder->Reclaim((bytes << attempt) + Excess());
       if (TryCharge(bytes)) return;
     }
   }
   throw Error(errors::kOutOfMemory,
               fmt::format("The statement needs more than the memory limit of {} MB. Raise it with --memory.",
                           limit_ >> 20));
+}
+
+void MemoryBudget::SetLimit(size_t limit) {
+  const std::scoped_lock lock(mutex_);
+  limit_ = limit;
+  for (Reclaimable* holder : reclaimables_) {
+    if (const size_t excess = Excess(); excess > 0) holder->Reclaim(excess);
+  }
+}
+
+size_t MemoryBudget::Excess() const {
+  const size_t used = used_;
+  return used - std::min(used, limit());
 }
 
 void MemoryBudget::AddReclaimable(Reclaimable* holder) {

@@ -25,6 +25,8 @@ class MemoryBudget {
   /// Takes `bytes`, reclaiming if it must. Throws errors::kOutOfMemory if that is not enough.
   void Charge(size_t bytes);
   void Release(size_t bytes) { used_ -= bytes; }
+  /// Reclaims what it can of any excess. What is already charged stays charged.
+  void SetLimit(size_t limit);
 
   void AddReclaimable(Reclaimable* holder);
   void RemoveReclaimable(Reclaimable* holder);
@@ -33,7 +35,9 @@ class MemoryBudget {
   size_t used() const { return used_; }
 
  private:
-  const size_t limit_;
+  size_t Excess() const;
+
+  std::atomic<size_t> limit_;
   std::atomic<size_t> used_ = 0;
   std::mutex mutex_;
   std::vector<Reclaimable*> reclaimables_;

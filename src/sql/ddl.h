@@ -105,10 +105,15 @@ struct Alter : NodeOf<Statement, StatementKind::kAlter> {
     kClusterBy,         ///< `cluster_by`; none drops the key.
     kSuspendRecluster,
     kResumeRecluster,
+    // Warehouses only.
+    kSuspend,
+    kResume,
+    kResumeIfSuspended,
+    kAbortQueries,
   };
 
   ObjectType type = ObjectType::kTable;
-  Name name;  ///< Empty for the account.
+  Name name;  ///< Empty for the account, and for the session's warehouse.
   bool if_exists = false;
   Action action = Action::kSet;
 

@@ -83,6 +83,7 @@ class FlightChannel final : public Channel {
     auto options = flight::FlightClientOptions::Defaults();
     options.tls_root_certs =
         credentials_.tls_authority.empty() ? credentials_.tls_certificate : credentials_.tls_authority;
+    options.override_hostname = credentials_.tls_name;
     options.generic_options.emplace_back("grpc.enable_http_proxy", 0);
     std::shared_ptr<flight::FlightClient> client =
         Checked(flight::FlightClient::Connect(Locate(address_, credentials_), options));

@@ -17,6 +17,8 @@ struct ClusterCredentials {
   std::string tls_key;
   /// What clients trust; by default the certificate itself.
   std::string tls_authority;
+  /// The name that every worker's certificate must bear; by default the host of its address.
+  std::string tls_name;
 };
 
 /// Reaches workers at addresses of the form "host:port".

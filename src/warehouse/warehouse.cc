@@ -32,6 +32,10 @@ Warehouse::~Warehouse() = default;
 
 size_t Warehouse::workers() const { return state_->workers.size(); }
 
+void Warehouse::SetMemory(size_t bytes) {
+  for (const auto& worker : state_->workers) worker->SetMemory(bytes / workers());
+}
+
 QueryResult Warehouse::Run(const PhysicalPlan& plan, QueryControl& control) {
   if (workers() == 1) return state_->workers.front()->RunAlone(plan, control);
   return Coordinate(plan, state_->addresses, *state_, control);

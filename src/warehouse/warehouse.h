@@ -35,6 +35,8 @@ class Warehouse {
 
   /// The number of workers that plans must be fragmented for.
   size_t workers() const;
+  /// For all the workers together.
+  void SetMemory(size_t bytes);
 
   /// Runs `plan` to its end. Call it from a base/thread.h Thread: deep plans need the stack.
   QueryResult Run(const PhysicalPlan& plan, QueryControl& control);

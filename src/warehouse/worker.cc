@@ -159,6 +159,8 @@ QueryResult Worker::RunAlone(const PhysicalPlan& plan, QueryControl& control) {
   return result;
 }
 
+void Worker::SetMemory(size_t bytes) { state_->budget.SetLimit(bytes); }
+
 bool IsAlive(Network& network, const std::string& address) {
   try {
     network.Reach(address)->Call(Request::kPing, {});

@@ -40,6 +40,8 @@ class Worker final : public Channel {
   /// Runs a plan of one fragment on the calling thread, with no message to encode.
   QueryResult RunAlone(const PhysicalPlan& plan, QueryControl& control);
 
+  void SetMemory(size_t bytes);
+
  private:
   struct State;
   std::unique_ptr<State> state_;

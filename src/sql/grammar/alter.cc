@@ -114,6 +114,25 @@ bool ReadTableAction(Cursor& in, ast::Alter& alter) {
   return true;
 }
 
+bool ReadWarehouseAction(Cursor& in, ast::Alter& alter) {
+  if (in.Accept("SUSPEND")) {
+    alter.action = Action::kSuspend;
+  } else if (in.Accept("RESUME")) {
+    alter.action = in.Accept("IF SUSPENDED") ? Action::kResumeIfSuspended : Action::kResume;
+  } else if (in.Accept("ABORT ALL QUERIES")) {
+    alter.action = Action::kAbortQueries;
+  } else {
+    return false;
+  }
+  return true;
+}
+
+/// Whether the action comes next, so that it is for the session's own user or warehouse.
+bool LacksName(const Cursor& in) {
+  return in.At("SET") || in.At("UNSET") || in.At("RESUME IF") || in.At("ABORT ALL") ||
+         (!in.AtAny({"SUSPEND", "RESUME"}).empty() && in.Peek(1).kind != TokenKind::kWord);
+}
+
 bool ReadCommonAction(Cursor& in, ast::Alter& alter) {
   if (const std::string_view verb = in.AcceptAny({"RENAME TO", "SWAP WITH"}); !verb.empty()) {
     alter.action = verb == "SWAP WITH" ? Action::kSwap : Action::kRename;
@@ -142,14 +161,13 @@ ast::StatementPtr ReadAlter(Cursor& in) {
   alter->type = ReadObjectType(in, "ALTER");
   const std::string statement = "ALTER " + std::string(ast::ObjectTypeName(alter->type));
   alter->if_exists = in.Accept("IF EXISTS");
-  if (alter->type != ObjectType::kAccount) {
-    if (alter->type == ObjectType::kUser || alter->type == ObjectType::kWarehouse) {
-      if (in.At("SET") || in.At("UNSET") || in.Peek(1).kind != TokenKind::kWord) {
-        throw NotImplemented(statement + " without a name", in.position());
-      }
-    }
-    alter->name = ReadObjectName(in);
+  const bool is_warehouse = alter->type == ObjectType::kWarehouse;
+  if (alter->type == ObjectType::kUser && LacksName(in)) {
+    throw NotImplemented(statement + " without a name", in.position());
   }
+  if (alter->type != ObjectType::kAccount && !(is_warehouse && LacksName(in)))
+    alter->name = ReadObjectName(in);
+  if (is_warehouse && ReadWarehouseAction(in, *alter)) return alter;
   const bool has_columns = alter->type == ObjectType::kTable ||
                            (alter->type == ObjectType::kView && (in.At("ALTER") || in.At("MODIFY")));
   if (ReadCommonAction(in, *alter) || (has_columns && ReadTableAction(in, *alter))) return alter;
