@@ -4,7 +4,7 @@ commands:
   run [ARGS]        build the program and run `firn ARGS`; by default, `firn serve`
   build [TARGETS]   build the program and the unit tests
   test [ARGS]       run every test; given ARGS, only `pytest ARGS`
-  cases ARGS        run .slt files on a new server: --driver 4|5, --workers N, --file-rows N, run.py's own
+  cases ARGS        run .slt files on a new server: --driver 4|5, --workers N, --file-rows N, --s3, run.py's
   lint [PATHS]      run every static check
   bench NAME ...    compare Firn with DuckDB; see `./dev bench --help`
   python [ARGS]     run the tests' Python, which has the driver, DuckDB and pytest
@@ -18,15 +18,16 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import NoReturn
 
 from tools import build
+from tools.back_ends import running_back_ends
 from tools.conformance import runner_command
 from tools.environments import ENVIRONMENT_OF_DRIVER, python_of
 from tools.lint import lint
-from tools.postgres import running_postgres
-from tools.server import Server, firn_program
+from tools.server import Server, firn_environment, firn_program
 from tools.workspace import ROOT
 
 
@@ -59,8 +60,10 @@ def test_command(options: argparse.Namespace) -> int:
         return subprocess.call(pytest)
     ensure_built(options)
     ctest = ["ctest", "--output-on-failure", "--no-tests=error", "--timeout", "900"]
-    with running_postgres() as url:
-        environment = os.environ | {"FIRN_TEST_POSTGRES_URL": url}
+    with running_back_ends() as back_ends:
+        environment = firn_environment() | back_ends.minio.credentials
+        environment["FIRN_TEST_POSTGRES_URL"] = back_ends.postgres_url
+        environment["FIRN_TEST_S3_ENDPOINT"] = back_ends.minio.endpoint
         unit_status = subprocess.call(ctest, cwd=build.build_folder(options.preset), env=environment)
     return subprocess.call(pytest, cwd=ROOT) or unit_status
 
@@ -70,10 +73,14 @@ def cases_command(options: argparse.Namespace) -> int:
     parser.add_argument("--driver", type=int, choices=list(ENVIRONMENT_OF_DRIVER), default=5)
     parser.add_argument("--workers", default="1")
     parser.add_argument("--file-rows")
+    parser.add_argument("--s3", action="store_true", help="run on MinIO and PostgreSQL")
     own, for_runner = parser.parse_known_args(options.arguments)
     flags = ["--workers", own.workers, *(["--file-rows", own.file_rows] if own.file_rows else [])]
     ensure_built(options, "firn")
-    with tempfile.TemporaryDirectory(prefix="firn-") as folder, Server(Path(folder), *flags) as server:
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="firn-")))
+        stores = stack.enter_context(running_back_ends()).new_stores() if own.s3 else {}
+        server = stack.enter_context(Server(folder, *flags, variables=stores))
         with subprocess.Popen(runner_command(server, own.driver, *for_runner)) as runner:
             # Without a server, every case would wait out the driver's retries.
             while runner.poll() is None and server.is_running():

@@ -23,9 +23,10 @@ def firn_program() -> Path:
 
 
 def firn_environment() -> dict[str, str]:
-    """This process's variables, with the tests' password in place of any FIRN_* that the user has set."""
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith("FIRN_")}
-    return inherited | {"FIRN_ADMIN_PASSWORD": PASSWORD}
+    """This process's variables, with the tests' password in place of the user's FIRN_* and AWS_*."""
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(("FIRN_", "AWS_"))}
+    no_aws_files = dict.fromkeys(["AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE"], os.devnull)
+    return inherited | no_aws_files | {"FIRN_ADMIN_PASSWORD": PASSWORD, "AWS_EC2_METADATA_DISABLED": "true"}
 
 
 def free_port() -> int:
@@ -34,14 +35,27 @@ def free_port() -> int:
         return int(probe.getsockname()[1])
 
 
+def answers(port: int, path: str) -> bool:
+    """Whether a GET on loopback gives 200."""
+    connection = http.client.HTTPConnection(HOST, port, timeout=5)
+    try:
+        connection.request("GET", path)
+        return connection.getresponse().status == 200
+    except (OSError, http.client.HTTPException):
+        return False
+    finally:
+        connection.close()
+
+
 class Server:
     """Keeps its data in `folder`/data and its output in `folder`/server.log. Runs within a `with` block."""
 
-    def __init__(self, folder: Path, *flags: str | int) -> None:
+    def __init__(self, folder: Path, *flags: str | int, variables: dict[str, str] | None = None) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self.data = folder / "data"
         self.log = folder / "server.log"
         self.flags = [str(flag) for flag in flags]
+        self.environment = firn_environment() | (variables or {})
         self.port = free_port()
         self.url = f"http://{HOST}:{self.port}"
         self.process: subprocess.Popen[bytes] | None = None
@@ -66,10 +80,10 @@ class Server:
         ]
         with self.log.open("ab") as log:
             self.process = subprocess.Popen(
-                command, env=firn_environment(), stdin=subprocess.DEVNULL, stdout=log, stderr=log
+                command, env=self.environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log
             )
         deadline = time.monotonic() + PATIENCE_SECONDS
-        while not self._is_healthy():
+        while not answers(self.port, "/healthz"):
             if self.process.poll() is not None or time.monotonic() > deadline:
                 self.kill()
                 raise self._failure("did not start")
@@ -138,16 +152,6 @@ class Server:
             "login_timeout": 10,
             "platform_detection_timeout_seconds": 0.0,
         }
-
-    def _is_healthy(self) -> bool:
-        connection = http.client.HTTPConnection(HOST, self.port, timeout=5)
-        try:
-            connection.request("GET", "/healthz")
-            return connection.getresponse().status == 200
-        except (OSError, http.client.HTTPException):
-            return False
-        finally:
-            connection.close()
 
     def _failure(self, what: str) -> RuntimeError:
         return RuntimeError(

@@ -23,9 +23,6 @@ constexpr const char* kHidden = "";
 struct DeploymentFlags {
   DeploymentOptions options{.data_folder = "firn-data", .threads = DefaultThreads()};
   std::optional<size_t> memory_bytes;
-  std::string storage;
-  std::string s3_endpoint;
-  std::string metastore;
 
   void AddTo(CLI::App& command) {
     const CLI::Range count(size_t{1}, kMaxThreads);
@@ -37,9 +34,20 @@ struct DeploymentFlags {
     command.add_option("--threads", options.threads, "For queries [the machine's or cgroup's cores]")
         ->check(count)
         ->option_text("N");
-    command.add_option("--storage", storage)->group(kHidden);
-    command.add_option("--s3-endpoint", s3_endpoint)->group(kHidden);
-    command.add_option("--metastore", metastore)->group(kHidden);
+    command.add_option("--storage", options.storage.url, "Keep files in a bucket, not in the data folder")
+        ->option_text("s3://BUCKET/PREFIX");
+    command.add_option("--s3-endpoint", options.storage.s3_endpoint, "For a store other than Amazon's")
+        ->option_text("URL");
+    command
+        .add_option("--s3-timeout", options.storage.s3_timeout_seconds,
+                    "Retry a request that is silent this long")
+        ->check(count)
+        ->option_text("SECONDS [10]");
+    command
+        .add_option("--metastore", options.metastore_url,
+                    "Keep the catalog in PostgreSQL, not in the data folder")
+        ->option_text("postgresql://...");
+    command.add_option("--lease-seconds", options.lease_seconds)->check(count)->group(kHidden);
     command.add_option("--workers", options.workers)->check(count)->group(kHidden);
     command.add_flag("--plain-plans", options.plain_plans)->group(kHidden);
     command.add_flag("--test-controls", options.test_controls)->group(kHidden);
@@ -47,9 +55,6 @@ struct DeploymentFlags {
   }
 
   DeploymentOptions Finish() {
-    if (!storage.empty()) throw NotImplemented("--storage");
-    if (!s3_endpoint.empty()) throw NotImplemented("--s3-endpoint");
-    if (!metastore.empty()) throw NotImplemented("--metastore");
     if (options.data_folder.empty()) throw CLI::ValidationError("--data", "must name a folder");
     options.memory_bytes = memory_bytes.value_or(DefaultMemoryBytes());
     if (options.memory_bytes < kLeastMemoryBytes) {

@@ -36,7 +36,9 @@ HttpResponse Abort(const std::shared_ptr<Query>& query) {
 }  // namespace
 
 FrontDoor::FrontDoor(Deployment& deployment, std::shared_ptr<Session> trusted)
-    : deployment_(deployment), trusted_(std::move(trusted)), signer_(deployment.clock()) {
+    : deployment_(deployment),
+      trusted_(std::move(trusted)),
+      signer_(deployment.clock(), deployment.signing_key()) {
   AddDriverRoute("POST", "/queries/v1/query-request", &FrontDoor::Submit);
   AddDriverRoute("GET", "/queries/{query}/result", &FrontDoor::Poll);
   AddDriverRoute("POST", "/queries/v1/abort-request", &FrontDoor::AbortRequest);

@@ -35,9 +35,11 @@ std::string Decode(std::string_view text) {
 
 }  // namespace
 
-UrlSigner::UrlSigner(const Clock& clock) : clock_(clock), key_(crypto_auth_KEYBYTES, '\0') {
+UrlSigner::UrlSigner(const Clock& clock, std::string_view secret)
+    : clock_(clock), key_(crypto_auth_KEYBYTES, '\0') {
   FIRN_CHECK(sodium_init() >= 0);
-  randombytes_buf(key_.data(), key_.size());
+  crypto_generichash(reinterpret_cast<unsigned char*>(key_.data()), key_.size(), Bytes(secret), secret.size(),
+                     nullptr, 0);
 }
 
 // A token is <expiry in seconds>.<claim>.<signature of the first two>.

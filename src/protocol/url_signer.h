@@ -12,8 +12,8 @@ namespace firn {
 /// Lets a URL or a bearer token carry its own authorization. Safe to call from any thread.
 class UrlSigner {
  public:
-  /// Signs with a random key, so tokens end with the process. `clock` must outlive this.
-  explicit UrlSigner(const Clock& clock);
+  /// Signers with one `secret` accept each other's tokens. `clock` must outlive this.
+  UrlSigner(const Clock& clock, std::string_view secret);
 
   /// A token of URL-safe characters, without slashes, that holds `claim` for `seconds`. Anyone can read
   /// the claim; nobody can change it. `purpose` keeps one route's tokens from being used on another.

@@ -23,7 +23,7 @@ Account::Account(const AccountEntry& entry, Metastore& metastore, ObjectStore& a
       file_rows_(options.file_rows),
       plain_plans_(options.plain_plans),
       store_(OpenAccountStore(all_objects, std::to_string(entry.id))),
-      catalog_(metastore, entry.id, clock),
+      catalog_(metastore, entry.id, clock, {.lease_nanos = options.lease_seconds * kNanosPerSecond}),
       sessions_with_temporaries_(catalog_.Records("temporaries")),
       warehouse_({.workers = options.workers,
                   .threads = options.threads,

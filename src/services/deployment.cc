@@ -6,50 +6,34 @@
 #include <utility>
 
 #include "base/error_codes.h"
-#include "base/file_system.h"
 #include "base/log.h"
 #include "services/account.h"
 #include "services/login.h"
 #include "services/request_runner.h"
+#include "services/secrets.h"
 #include "services/session_registry.h"
 #include "services/session_transaction.h"
 #include "services/statement_threads.h"
+#include "services/stores.h"
 #include "services/upkeep/upkeep.h"
 
 namespace firn {
 namespace {
 
-constexpr std::string_view kFirstAccount = "FIRN";
-constexpr std::string_view kMarkerKey = "metastore-id";
 constexpr size_t kMaxRunningStatements = 512;
 constexpr size_t kLeastUpkeepBytes = size_t{64} << 20;
+constexpr size_t kSigningKeyLength = 44;
 
-std::unique_ptr<Metastore> OpenMetastore(const std::string& folder) {
-  FileSystem::Local().MakeFolders(folder);
-  return OpenSqliteMetastore(folder + "/metastore.db");
-}
-
-/// Makes sure that the two stores belong together, and gives the first account.
-AccountEntry PairStores(Metastore& metastore, ObjectStore& objects, const Clock& clock) {
-  const DeploymentRecord record = OpenDeployment(metastore, kFirstAccount);
-  const AccountEntry& account = record.accounts.front();
-  const std::string id = record.id.ToString();
-  if (!objects.Head(kMarkerKey)) {
-    // The marker is written before the first commit, so a metastore with commits had another store.
-    if (Catalog(metastore, account.id, clock, {.heartbeat_thread = false}).Read()->point().commit > 0) {
-      throw Error(errors::kConfiguration,
-                  fmt::format("The object store is not the one that metastore {} was created with: it has no "
-                              "'{}' marker.",
-                              id, kMarkerKey));
-    }
-    objects.CreateIfAbsent(kMarkerKey, id);
+std::string SharedSigningKey(Catalog& catalog) {
+  const RecordStore secrets = catalog.Records("secrets");
+  std::optional<std::string> key = secrets.Get("url");
+  if (!key) {
+    secrets.Update("url", Durability::kSynced, [&](std::optional<std::string>& stored) {
+      if (!stored) stored = RandomSecret(kSigningKeyLength);
+      key = stored;
+    });
   }
-  if (const std::string marked = objects.ReadAll(kMarkerKey); marked != id) {
-    throw Error(
-        errors::kConfiguration,
-        fmt::format("The object store belongs to metastore {}, but this metastore is {}.", marked, id));
-  }
-  return account;
+  return *key;
 }
 
 }  // namespace
@@ -57,15 +41,14 @@ AccountEntry PairStores(Metastore& metastore, ObjectStore& objects, const Clock&
 struct Deployment::State {
   explicit State(const DeploymentOptions& options)
       : test_controls(options.test_controls),
-        metastore(OpenMetastore(options.data_folder)),
-        objects(OpenLocalStore(options.data_folder + "/objects")),
-        account(PairStores(*metastore, *objects, clock), *metastore, *objects, clock, options) {}
+        stores(options),
+        account(stores.Pair(clock).accounts.front(), *stores.metastore, *stores.objects, clock, options) {}
 
   const bool test_controls;
   Clock clock;
-  const std::unique_ptr<Metastore> metastore;
-  const std::unique_ptr<ObjectStore> objects;
+  const Stores stores;
   Account account;
+  const std::string signing_key = SharedSigningKey(account.catalog());
   PasswordChecker passwords;
   SessionRegistry sessions{clock};
   std::optional<Upkeep> upkeep;
@@ -75,7 +58,7 @@ struct Deployment::State {
 Deployment::Deployment(const DeploymentOptions& options) : state_(std::make_unique<State>(options)) {
   state_->upkeep.emplace(account(),
                          UpkeepOptions{.memory_bytes = std::max(options.memory_bytes / 8, kLeastUpkeepBytes),
-                                       .shared = !state_->metastore->exclusive(),
+                                       .shared = !state_->stores.metastore->exclusive(),
                                        .start_paused = options.test_controls,
                                        .end_dead_sessions = [this] { EndDeadSessions(); }});
 }
@@ -134,7 +117,7 @@ void Deployment::Close(const std::shared_ptr<Session>& session) {
 
 void Deployment::EndDeadSessions() {
   for (const auto& abandoned : state_->sessions.Expired()) Close(abandoned);
-  if (!state_->metastore->exclusive()) return;
+  if (!state_->stores.metastore->exclusive()) return;
   std::vector<SessionId> dead = account().SessionsWithTemporaryObjects();
   for (const auto& open : state_->sessions.All()) std::erase(dead, open->id());
   for (const SessionId session : dead) account().DropTemporaryObjects(session);
@@ -174,6 +157,7 @@ void Deployment::CancelAll() {
 }
 
 ObjectStore& Deployment::store() { return account().store(); }
+const std::string& Deployment::signing_key() const { return state_->signing_key; }
 Clock& Deployment::clock() { return state_->clock; }
 Account& Deployment::account() { return state_->account; }
 Upkeep& Deployment::upkeep() { return *state_->upkeep; }

@@ -12,6 +12,7 @@
 #include "base/uuid.h"
 #include "services/query.h"
 #include "services/session.h"
+#include "storage/open_store.h"
 
 namespace firn {
 
@@ -28,7 +29,15 @@ inline constexpr ErrorKind kRoleRefused{390189, "08004"};
 }  // namespace errors
 
 struct DeploymentOptions {
+  /// Holds the disk cache, and each of the two stores that is not said to be elsewhere.
   std::string data_folder;
+  StorageOptions storage;
+  /// A libpq URL.
+  std::string metastore_url;
+  /// How long a silent server keeps its locks. Only tests lower it.
+  int64_t lease_seconds = 30;
+  /// Beneath the local object store, in place of the machine's own. Only tests set it.
+  FileSystem* files = nullptr;
   size_t threads = 1;
   size_t memory_bytes = size_t{1} << 30;
   /// The default warehouse's in-process workers.
@@ -90,6 +99,8 @@ class Deployment {
 
   /// The account's part of the object store.
   ObjectStore& store();
+  /// A secret that all servers of the account share, for signing URLs.
+  const std::string& signing_key() const;
   Clock& clock();
   Account& account();
   Upkeep& upkeep();

@@ -37,6 +37,9 @@ class AccountStore final : public ObjectStore {
     return objects;
   }
   void Delete(std::string_view key) override { store_.Delete(Full(key)); }
+  std::optional<std::string> PresignGet(std::string_view key, int64_t seconds) override {
+    return store_.PresignGet(Full(key), seconds);
+  }
 
  private:
   std::string Full(std::string_view key) const { return std::string(prefix_).append(key); }

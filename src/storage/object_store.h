@@ -59,6 +59,12 @@ class ObjectStore {
   virtual std::vector<ObjectInfo> List(std::string_view prefix) = 0;
   /// Does nothing if the object does not exist.
   virtual void Delete(std::string_view key) = 0;
+
+  /// A URL from which anyone may GET the object for `seconds`, at most a week. None if clients cannot reach
+  /// this back end themselves.
+  virtual std::optional<std::string> PresignGet(std::string_view /*key*/, int64_t /*seconds*/) {
+    return std::nullopt;
+  }
 };
 
 /// Throws errors::kInvalidArgument unless `key` is well formed. Every back end calls it.

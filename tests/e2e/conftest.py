@@ -5,6 +5,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from tools.back_ends import running_back_ends
 from tools.server import Server
 
 
@@ -17,9 +18,18 @@ def server(tmp_path_factory):
 
 @pytest.fixture
 def start_server(tmp_path_factory):
-    """`start_server(*flags)` gives a running server of the test's own, which it may restart or kill."""
+    """`start_server(*flags, variables=...)` gives a running server of the test's own, to restart or kill."""
     with ExitStack() as servers:
-        yield lambda *flags: servers.enter_context(Server(tmp_path_factory.mktemp("server"), *flags))
+        yield lambda *flags, variables=None: servers.enter_context(
+            Server(tmp_path_factory.mktemp("server"), *flags, variables=variables)
+        )
+
+
+@pytest.fixture(scope="session")
+def back_ends():
+    """MinIO and PostgreSQL, shared by all tests. Give `back_ends.new_stores()` as a server's variables."""
+    with running_back_ends() as running:
+        yield running
 
 
 @pytest.fixture

@@ -221,8 +221,8 @@ def test_a_flag_wins_over_a_variable(server):
 def test_refusals(server, tmp_path):
     for arguments, variables, status, message in [
         (["worker", "--join", server.url], {}, 1, "not implemented: firn worker"),
-        (["serve", "--storage", "s3://bucket"], {}, 1, "not implemented: --storage"),
-        (["serve"], {"FIRN_METASTORE": "postgresql://"}, 1, "not implemented: --metastore"),
+        (["serve", "--storage", "bucket"], {}, 1, "--storage must be s3://"),
+        (["serve"], {"FIRN_METASTORE": "mysql://"}, 1, "--metastore must be postgresql://"),
         (["serve"], {"FIRN_THREADS": "0"}, 2, "FIRN_THREADS"),
         (["serve", "--memory", "4"], {}, 2, "give a unit"),
         (["serve", "--port", str(server.port)], {}, 1, "Cannot listen on"),

@@ -84,12 +84,13 @@ TEST_F(HttpTest, TurnsAwayConnectionsPastTheLimit) {
 
 TEST(UrlSigner, RefusesTokensThatAreAlteredMisusedOrExpired) {
   Clock clock;
-  const UrlSigner signer(clock);
+  const UrlSigner signer(clock, "secret");
   const std::string claim("any\0bytes/.", 11);
   const std::string token = signer.Sign("chunk", claim, 3600);
   EXPECT_EQ(signer.Verify("chunk", token), claim);
   EXPECT_FALSE(signer.Verify("stage", token));
-  EXPECT_FALSE(UrlSigner(clock).Verify("chunk", token));
+  EXPECT_TRUE(UrlSigner(clock, "secret").Verify("chunk", token));
+  EXPECT_FALSE(UrlSigner(clock, "other").Verify("chunk", token));
   for (size_t i = 0; i < token.size(); ++i) {
     std::string altered = token;
     altered[i] ^= 1;
