@@ -10,6 +10,7 @@
 #include "cli/machine.h"
 #include "cli/serve.h"
 #include "cli/sql_command.h"
+#include "services/backup/backup.h"
 
 namespace firn {
 namespace {
@@ -24,16 +25,11 @@ struct DeploymentFlags {
   DeploymentOptions options{.data_folder = "firn-data", .threads = DefaultThreads()};
   std::optional<size_t> memory_bytes;
 
-  void AddTo(CLI::App& command) {
-    const CLI::Range count(size_t{1}, kMaxThreads);
+  const CLI::Range count{size_t{1}, kMaxThreads};
+
+  void AddStoresTo(CLI::App& command) {
     command.add_option("--data", options.data_folder, "The data folder, made if it is missing")
         ->option_text("DIR [./firn-data]");
-    command.add_option("--memory", memory_bytes, "For caches and queries [80% of the machine's or cgroup's]")
-        ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false))
-        ->option_text("SIZE");
-    command.add_option("--threads", options.threads, "For queries [the machine's or cgroup's cores]")
-        ->check(count)
-        ->option_text("N");
     command.add_option("--storage", options.storage.url, "Keep files in a bucket, not in the data folder")
         ->option_text("s3://BUCKET/PREFIX");
     command.add_option("--s3-endpoint", options.storage.s3_endpoint, "For a store other than Amazon's")
@@ -47,6 +43,16 @@ struct DeploymentFlags {
         .add_option("--metastore", options.metastore_url,
                     "Keep the catalog in PostgreSQL, not in the data folder")
         ->option_text("postgresql://...");
+  }
+
+  void AddTo(CLI::App& command) {
+    AddStoresTo(command);
+    command.add_option("--memory", memory_bytes, "For caches and queries [80% of the machine's or cgroup's]")
+        ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false))
+        ->option_text("SIZE");
+    command.add_option("--threads", options.threads, "For queries [the machine's or cgroup's cores]")
+        ->check(count)
+        ->option_text("N");
     command.add_option("--lease-seconds", options.lease_seconds)->check(count)->group(kHidden);
     command.add_option("--workers", options.workers)->check(count)->group(kHidden);
     command.add_flag("--plain-plans", options.plain_plans)->group(kHidden);
@@ -88,6 +94,19 @@ void AddSqlFlags(CLI::App& command, SqlOptions& sql, std::string& format) {
   command.add_option("--format", format, "How to write results")
       ->check(CLI::IsMember({"table", "csv", "json"}))
       ->option_text("table|csv|json");
+}
+
+void AddBackupFlags(CLI::App& command, BackupPlace& place) {
+  command.add_option("backup", place.location, "A folder, or s3://BUCKET/PREFIX")
+      ->required()
+      ->option_text("PLACE");
+  command.add_option("--backup-s3-endpoint", place.s3_endpoint, "For the backup's bucket [as --s3-endpoint]")
+      ->option_text("URL");
+}
+
+int ReportCopy(std::string_view verb, BackupSize size) {
+  fmt::print(stderr, "{} the catalog and {} files, {} bytes in all.\n", verb, size.objects, size.bytes);
+  return EXIT_SUCCESS;
 }
 
 /// Gives each flag that the command line left out the value of its variable. CLI11's own way ignores a bad
@@ -132,12 +151,25 @@ int RunCommandLine(int argc, char** argv) {
   deployment.AddTo(shell);
   AddSqlFlags(shell, sql, format);
 
+  BackupPlace place;
+  CLI::App& backup = *app.add_subcommand("backup", "Copy the account, even while it runs");
+  CLI::App& restore = *app.add_subcommand("restore", "Fill empty stores from a backup");
+  for (CLI::App* command : {&backup, &restore}) {
+    deployment.AddStoresTo(*command);
+    AddBackupFlags(*command, place);
+  }
+
   const CLI::App& worker = *app.add_subcommand("worker")->allow_extras()->group(kHidden);
 
   try {
     app.parse(argc, argv);
     if (worker.parsed()) throw NotImplemented("firn worker");
-    ReadVariables(serve.parsed() ? serve : shell);
+    ReadVariables(*app.get_subcommands().front());
+    if ((backup.parsed() || restore.parsed()) && place.location.empty()) {
+      throw CLI::ValidationError("backup", "must name a folder or a bucket");
+    }
+    if (backup.parsed()) return ReportCopy("Backed up", BackUp(deployment.Finish(), place));
+    if (restore.parsed()) return ReportCopy("Restored", Restore(place, deployment.Finish()));
     if (serve.parsed()) return Serve(deployment.Finish(), http);
     if (format == "csv") sql.format = OutputFormat::kCsv;
     if (format == "json") sql.format = OutputFormat::kJson;

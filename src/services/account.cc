@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/error_codes.h"
 #include "base/serial.h"
 #include "services/deployment.h"
 #include "services/loading/stage.h"
@@ -31,7 +32,13 @@ Account::Account(const AccountEntry& entry, Metastore& metastore, ObjectStore& a
                   .cache_folder = options.data_folder + "/cache"},
                  *store_),
       queries_(MemoryForResults(options)) {
-  if (catalog_.Read()->point().commit == 0) CreateFirstObjects(options.admin_password);
+  try {
+    if (catalog_.Read()->point().commit == 0) CreateFirstObjects(options.admin_password);
+  } catch (const Error& error) {
+    // Another server got there first.
+    if (error.code() != errors::kObjectExists.code) throw;
+    generated_password_.reset();
+  }
   if (metastore.exclusive()) {
     for (const SessionId session : SessionsWithTemporaryObjects()) DropTemporaryObjects(session);
   }

@@ -11,8 +11,8 @@
 #include "services/login.h"
 #include "services/request_runner.h"
 #include "services/secrets.h"
-#include "services/session_registry.h"
 #include "services/session_transaction.h"
+#include "services/sessions/session_registry.h"
 #include "services/statement_threads.h"
 #include "services/stores.h"
 #include "services/upkeep/upkeep.h"
@@ -25,7 +25,7 @@ constexpr size_t kLeastUpkeepBytes = size_t{64} << 20;
 constexpr size_t kSigningKeyLength = 44;
 
 std::string SharedSigningKey(Catalog& catalog) {
-  const RecordStore secrets = catalog.Records("secrets");
+  const RecordStore secrets = catalog.Records(kSecretRecords);
   std::optional<std::string> key = secrets.Get("url");
   if (!key) {
     secrets.Update("url", Durability::kSynced, [&](std::optional<std::string>& stored) {
@@ -50,7 +50,8 @@ struct Deployment::State {
   Account account;
   const std::string signing_key = SharedSigningKey(account.catalog());
   PasswordChecker passwords;
-  SessionRegistry sessions{clock};
+  const std::unique_ptr<SessionRegistry> sessions =
+      stores.metastore->exclusive() ? NewLocalSessions(clock) : NewSharedSessions(account.catalog(), clock);
   std::optional<Upkeep> upkeep;
   StatementThreads threads{kMaxRunningStatements};  // Last, so that statements end before the rest does.
 };
@@ -66,7 +67,13 @@ Deployment::Deployment(const DeploymentOptions& options) : state_(std::make_uniq
 Deployment::~Deployment() {
   state_->upkeep.reset();
   CancelAll();
-  for (const auto& session : state_->sessions.All()) Close(session);
+  for (const auto& session : state_->sessions->Owned()) {
+    try {
+      Close(session);
+    } catch (const Error& error) {
+      Log(LogLevel::kWarning, fmt::format("Session {} is left to expire: {}", session->id(), error.what()));
+    }
+  }
 }
 
 const std::optional<std::string>& Deployment::generated_password() const {
@@ -77,8 +84,8 @@ SessionTicket Deployment::Login(std::string_view user, std::string_view password
                                 const SessionOptions& options) {
   const SnapshotPtr snapshot = account().catalog().Read();
   const ObjectPtr found = CheckPassword(*snapshot, state_->passwords, user, password);
-  for (const auto& abandoned : state_->sessions.Expired()) Close(abandoned);
-  return state_->sessions.Add(StartSession(*snapshot, *found, options));
+  for (const auto& abandoned : state_->sessions->Expired()) Close(abandoned);
+  return state_->sessions->Add(StartSession(*snapshot, *found, options));
 }
 
 std::shared_ptr<Session> Deployment::OpenTrustedSession(const SessionOptions& options) {
@@ -86,20 +93,20 @@ std::shared_ptr<Session> Deployment::OpenTrustedSession(const SessionOptions& op
   const ObjectPtr admin = snapshot->Find(kAccountObject, ObjectKind::kUser, kAdminUser);
   FIRN_CHECK(admin != nullptr);
   std::shared_ptr<Session> session = StartSession(*snapshot, *admin, options);
-  state_->sessions.AddTrusted(session);
+  state_->sessions->AddTrusted(session);
   return session;
 }
 
 std::shared_ptr<Session> Deployment::Authenticate(std::string_view token) {
-  return state_->sessions.Authenticate(token);
+  return state_->sessions->Authenticate(token);
 }
 
 SessionTicket Deployment::Renew(std::string_view master_token) {
-  return state_->sessions.Renew(master_token);
+  return state_->sessions->Renew(master_token);
 }
 
 void Deployment::Close(const std::shared_ptr<Session>& session) {
-  state_->sessions.Remove(session->id());
+  state_->sessions->Remove(session->id());
   const QueryRegistry::Queries running = account().queries().Running(session->id());
   for (const auto& query : running) query->Cancel();
   for (const auto& query : running) query->Wait();
@@ -116,10 +123,9 @@ void Deployment::Close(const std::shared_ptr<Session>& session) {
 }
 
 void Deployment::EndDeadSessions() {
-  for (const auto& abandoned : state_->sessions.Expired()) Close(abandoned);
-  if (!state_->stores.metastore->exclusive()) return;
+  for (const auto& abandoned : state_->sessions->Expired()) Close(abandoned);
   std::vector<SessionId> dead = account().SessionsWithTemporaryObjects();
-  for (const auto& open : state_->sessions.All()) std::erase(dead, open->id());
+  for (const SessionId open : state_->sessions->OpenIds()) std::erase(dead, open);
   for (const SessionId session : dead) account().DropTemporaryObjects(session);
 }
 
@@ -132,9 +138,10 @@ std::shared_ptr<Query> Deployment::Submit(const std::shared_ptr<Session>& sessio
                                                      .start_time = clock().Now()});
   if (auto first = account().queries().Add(query); first != query) return first;
   try {
-    state_->threads.Start([&account = account(), session, query, request = std::move(request)] {
-      RunRequest(account, *session, request, query);
-    });
+    state_->threads.Start(
+        [&account = account(), &sessions = *state_->sessions, session, query, request = std::move(request)] {
+          RunRequest(account, sessions, *session, request, query);
+        });
   } catch (...) {
     query->Fail(CurrentError(), clock().Now());
     account().queries().Retire({query}, clock().Now());

@@ -19,8 +19,8 @@ constexpr int64_t kLongestTimeoutSeconds = 604'800;
 
 class RequestRunner {
  public:
-  RequestRunner(Account& account, Session& session, const QueryRequest& request)
-      : account_(account), session_(session), request_(request) {}
+  RequestRunner(Account& account, SessionRegistry& sessions, Session& session, const QueryRequest& request)
+      : account_(account), sessions_(sessions), session_(session), request_(request) {}
 
   void Run(const std::shared_ptr<Query>& query) {
     started_.push_back(query);
@@ -40,19 +40,27 @@ class RequestRunner {
 
   /// Ends `query` with what `body` gives or throws.
   void Settle(Query& query, FunctionRef<StatementResult()> body) {
+    std::optional<Error> error;
+    StatementResult result;
     try {
-      StatementResult result = body();
+      result = body();
       result.session = CurrentState();
-      session_.AddQueryId(query.id());
-      query.Succeed(std::move(result), Now());
     } catch (...) {
-      Error error = CurrentError();
-      if (error.code() == errors::kInternal.code) {
-        Log(LogLevel::kError, fmt::format("Query {}: {}", query.id().ToString(), error.what()));
-      }
-      session_.AddQueryId(query.id());
-      query.Fail(std::move(error), Now());
+      error = CurrentError();
     }
+    try {
+      sessions_.NoteEnd(session_, query, error.has_value());
+    } catch (...) {
+      error = CurrentError();
+    }
+    if (!error) {
+      query.Succeed(std::move(result), Now());
+      return;
+    }
+    if (error->code() == errors::kInternal.code) {
+      Log(LogLevel::kError, fmt::format("Query {}: {}", query.id().ToString(), error->what()));
+    }
+    query.Fail(*std::move(error), Now());
   }
 
   StatementResult RunAll(Query& query) {
@@ -95,6 +103,7 @@ class RequestRunner {
 
     try {
       const ast::StatementPtr statement = Parse(query.origin().text, state);
+      sessions_.Admit(session_, *statement, request_, step);
       return RunStatement({account_, session_, query, request_, state, *statement, step});
     } catch (...) {
       SessionTransaction& transaction = session_.transaction();
@@ -124,6 +133,7 @@ class RequestRunner {
   }
 
   Account& account_;
+  SessionRegistry& sessions_;
   Session& session_;
   const QueryRequest& request_;
   QueryRegistry::Queries started_;
@@ -131,9 +141,9 @@ class RequestRunner {
 
 }  // namespace
 
-void RunRequest(Account& account, Session& session, const QueryRequest& request,
+void RunRequest(Account& account, SessionRegistry& sessions, Session& session, const QueryRequest& request,
                 const std::shared_ptr<Query>& query) {
-  RequestRunner(account, session, request).Run(query);
+  RequestRunner(account, sessions, session, request).Run(query);
 }
 
 }  // namespace firn

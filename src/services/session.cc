@@ -27,7 +27,7 @@ std::optional<Uuid> Session::QueryIdAt(int64_t index) const {
   const std::scoped_lock lock(mutex_);
   const int64_t count = std::ssize(query_ids_);
   const int64_t position = index < 0 ? count + index : index - 1 - forgotten_query_ids_;
-  if (position < 0 || position >= count) return std::nullopt;
+  if (position < 0 || position >= count || query_ids_[position] == Uuid{}) return std::nullopt;
   return query_ids_[position];
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/error_codes.h"
 #include "services/array_binds.h"
+#include "services/kept_reply.h"
 #include "services/session_transaction.h"
 #include "services/statement_context.h"
 #include "services/statements/handlers.h"
@@ -102,6 +103,7 @@ class StatementRunner : StatementCall {
       case Relation::kWrites:
         return RunWrite();
       case Relation::kCommits:
+        if (std::optional<StatementResult> first = FirstReply()) return *std::move(first);
         CommitFirst();
         return RunAlone(nullptr);
       case Relation::kControls:
@@ -204,12 +206,12 @@ class StatementRunner : StatementCall {
     return Uuid::Parse(request.request_id).transform([&](Uuid id) { return RequestKey{id, step}; });
   }
 
-  /// A resent request gets as far as its commit only if the registry has forgotten its first query.
-  void RefuseRepeat(const CommitResult& commit) const {
-    if (!commit.repeated) return;
-    throw Error(errors::kConflict,
-                fmt::format("Request {} has already been applied, and its result is no longer kept.",
-                            request.request_id));
+  /// What this request answered when it first committed, if that was on another server or long ago.
+  std::optional<StatementResult> FirstReply() const {
+    const std::optional<RequestKey> key = Key();
+    const std::optional<CommitResult> commit = key ? catalog_.FindRequest(session.id(), *key) : std::nullopt;
+    if (!commit || commit->reply.empty()) return std::nullopt;
+    return DecodeReply(commit->reply);
   }
 
   /// In a transaction of its own. If another session's commit gets in the way of that one, the statement runs
@@ -223,13 +225,13 @@ class StatementRunner : StatementCall {
         transaction->AddStatement(query.id());
         CommitResult commit;
         try {
-          commit = transaction->Commit(Key());
+          commit = transaction->Commit(Key(), EncodeReply(done.result));
         } catch (const Error& error) {
           const bool lost_a_race = error.kind().compilation || error.code() == errors::kConflict.code;
           if (lost_a_race && attempt < kAttempts) continue;
           throw;
         }
-        RefuseRepeat(commit);
+        if (commit.repeated) return DecodeReply(commit.reply);
       } else {
         catalog_.NoteStatement(query.id(), done.context->snapshot().point());
       }
@@ -250,6 +252,7 @@ class StatementRunner : StatementCall {
     if (shared_.open() == nullptr) {
       if (state.parameters.GetBoolean("AUTOCOMMIT")) {
         turn.unlock();
+        if (std::optional<StatementResult> first = FirstReply()) return *std::move(first);
         return RunAlone(nullptr);
       }
       Begin(query.id().ToString());
@@ -292,7 +295,7 @@ class StatementRunner : StatementCall {
       result.rows = ResultSet::Status("The transaction had been aborted, and is now rolled back.");
     } else if (control.action == kCommit && shared_.open() != nullptr) {
       shared_.open()->AddStatement(query.id());
-      RefuseRepeat(shared_.Commit(Key()));
+      shared_.Commit(Key());
       return result;
     }
     if (control.action != kBegin) {

@@ -15,6 +15,7 @@
 #include "base/error_codes.h"
 #include "catalog/metastore/idle_connections.h"
 #include "catalog/metastore/metastore.h"
+#include "catalog/metastore/sqlite_guest.h"
 
 namespace firn {
 namespace {
@@ -164,7 +165,8 @@ class Connection final : public KeyValueWriter {
 
 class SqliteMetastore final : public Metastore {
  public:
-  explicit SqliteMetastore(const std::string& path) : path_(path), lock_(path), writer_(path) {
+  SqliteMetastore(const std::string& path, bool exclusive)
+      : path_(path), lock_(exclusive ? std::make_unique<ServerLock>(path) : nullptr), writer_(path) {
     writer_.Configure("PRAGMA journal_mode = WAL");
     writer_.Configure("PRAGMA synchronous = FULL");
     writer_.Configure("CREATE TABLE IF NOT EXISTS entries (key BLOB NOT NULL UNIQUE, value BLOB NOT NULL)");
@@ -193,7 +195,7 @@ class SqliteMetastore final : public Metastore {
     writer_.Transact("BEGIN IMMEDIATE", [&] { body(writer_); });
   }
 
-  bool exclusive() const override { return true; }
+  bool exclusive() const override { return lock_ != nullptr; }
 
  private:
   std::unique_ptr<Connection> TakeReader() {
@@ -202,7 +204,7 @@ class SqliteMetastore final : public Metastore {
   }
 
   const std::string path_;
-  const ServerLock lock_;
+  const std::unique_ptr<ServerLock> lock_;
   std::mutex writing_;
   Connection writer_;
   Durability durability_ = Durability::kSynced;
@@ -212,7 +214,11 @@ class SqliteMetastore final : public Metastore {
 }  // namespace
 
 std::unique_ptr<Metastore> OpenSqliteMetastore(const std::string& path) {
-  return std::make_unique<SqliteMetastore>(path);
+  return std::make_unique<SqliteMetastore>(path, /*exclusive=*/true);
+}
+
+std::unique_ptr<Metastore> OpenSqliteMetastoreAsGuest(const std::string& path) {
+  return std::make_unique<SqliteMetastore>(path, /*exclusive=*/false);
 }
 
 }  // namespace firn

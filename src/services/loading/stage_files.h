@@ -37,8 +37,10 @@ class StageFiles {
   void Remove(const StagedFile& file) const;
   void RemoveAll() const;
 
- private:
+  /// The object that holds the serialized StagedFile of `path`.
   std::string NameKey(std::string_view path) const;
+
+ private:
   std::optional<StagedFile> ReadName(const std::string& key) const;
 
   ObjectStore& store_;

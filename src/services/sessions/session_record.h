@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/fields.h"
+#include "base/uuid.h"
+#include "services/session.h"
+#include "services/sessions/session_tokens.h"
+
+namespace firn {
+
+/// The name of the RecordStore that holds them, by session id.
+inline constexpr std::string_view kSessionRecords = "sessions";
+
+/// A session as the metastore holds it for all servers.
+struct SessionRecord {
+  uint64_t id = 0;
+  std::string user;
+  std::string app_id;
+  std::string app_version;
+  SessionTokens tokens;
+  std::string state;         ///< From EncodeSessionState.
+  uint64_t transaction = 0;  ///< The open one, if any,
+  Uuid transaction_server;   ///< and the process that has it.
+  uint64_t query_count = 0;
+  std::vector<Uuid> last_queries;
+  /// The last request that failed. If it was a COMMIT, running it again would seem to succeed.
+  std::string failed_request;
+  FIRN_FIELDS(id, user, app_id, app_version, tokens, state, transaction, transaction_server, query_count,
+              last_queries, failed_request)
+};
+
+/// Equal states give equal bytes.
+std::string EncodeSessionState(const SessionState& state);
+SessionState DecodeSessionState(std::string_view bytes);
+
+}  // namespace firn

@@ -1,0 +1,353 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+#include <unordered_map>
+#include <utility>
+
+#include "base/error_codes.h"
+#include "base/log.h"
+#include "base/thread.h"
+#include "catalog/catalog.h"
+#include "catalog/records.h"
+#include "services/session_transaction.h"
+#include "services/sessions/session_record.h"
+#include "services/sessions/session_registry.h"
+#include "sql/session.h"
+#include "sql/statement.h"
+
+namespace firn {
+namespace {
+
+constexpr size_t kSharedQueryIds = 16;
+constexpr int64_t kUsePrecisionNanos = 60 * kNanosPerSecond;
+constexpr std::chrono::seconds kWatchInterval(1);
+/// A session that holds nothing here is looked up only once in this many intervals.
+constexpr uint64_t kIntervalsPerSweep = 60;
+
+/// This server's copy of a session.
+struct Copy {
+  std::shared_ptr<Session> session;
+  bool trusted = false;
+
+  std::mutex mutex;  // Held from reading or writing the record until the rest agrees with it.
+  std::string state;
+  uint64_t transaction = 0;  // This server's, as the record has it.
+  bool transaction_elsewhere = false;
+  uint64_t query_count = 0;
+  std::string failed_request;
+};
+
+void RollBack(Session& session) {
+  const SessionTransaction::Turn turn = session.transaction().TakeTurn(Cancellation());
+  session.transaction().RollBack();
+}
+
+class SharedSessions final : public SessionRegistry {
+ public:
+  SharedSessions(Catalog& catalog, const Clock& clock)
+      : catalog_(catalog),
+        clock_(clock),
+        records_(catalog.Records(kSessionRecords)),
+        watcher_([this] { Watch(); }) {}
+
+  ~SharedSessions() override {
+    const std::scoped_lock lock(mutex_);
+    stopping_ = true;
+    stop_.notify_all();
+  }
+
+  SessionTicket Add(std::shared_ptr<Session> session) override {
+    SessionTokens tokens;
+    SessionTicket ticket = tokens.Issue(session->id(), clock_.Now());
+    ticket.session = std::move(session);
+    Create(ticket.session, tokens, /*trusted=*/false);
+    return ticket;
+  }
+
+  void AddTrusted(std::shared_ptr<Session> session) override {
+    SessionTokens none;
+    none.NoteUse(clock_.Now());
+    Create(session, none, /*trusted=*/true);
+  }
+
+  void Remove(uint64_t session_id) override {
+    Forget(session_id);
+    records_.Delete(std::to_string(session_id), Durability::kSynced);
+  }
+
+  std::shared_ptr<Session> Authenticate(std::string_view token) override {
+    const uint64_t id = SessionTokens::Claim(token);
+    const int64_t now = clock_.Now();
+    const auto checked_record = [&] {
+      std::optional<SessionRecord> record = Load(id);
+      if (!record) throw SessionGone();
+      record->tokens.Check(token, now);
+      return *std::move(record);
+    };
+    std::shared_ptr<Copy> copy = Find(id);
+    if (!copy) copy = CopyOf(checked_record());
+    const std::scoped_lock lock(copy->mutex);
+    const SessionRecord record = checked_record();
+    Adopt(*copy, record);
+    KeepAlive(record);
+    return copy->session;
+  }
+
+  SessionTicket Renew(std::string_view master_token) override {
+    SessionTicket ticket;
+    const SessionRecord renewed =
+        Edit(SessionTokens::Claim(master_token), Durability::kSynced,
+             [&](SessionRecord& record) { ticket = record.tokens.Renew(master_token, clock_.Now()); });
+    ticket.session = CopyOf(renewed)->session;
+    return ticket;
+  }
+
+  Sessions Expired() override { return {}; }
+
+  Sessions Owned() override {
+    Sessions sessions;
+    for (const auto& copy : Copies()) {
+      if (copy->trusted) sessions.push_back(copy->session);
+    }
+    return sessions;
+  }
+
+  std::vector<uint64_t> OpenIds() override {
+    std::vector<uint64_t> ids;
+    for (const KeyValue& entry : records_.Scan("")) {
+      const auto record = DecodeRecord<SessionRecord>(entry.value);
+      bool open = true;
+      if (record.tokens.Expired(clock_.Now())) {
+        records_.Update(entry.key, Durability::kSynced, [&](std::optional<std::string>& stored) {
+          if (stored == entry.value) stored.reset();
+          open = stored.has_value();
+        });
+      }
+      if (open) ids.push_back(record.id);
+    }
+    return ids;
+  }
+
+  void Admit(Session& session, const ast::Statement& statement, const QueryRequest& request,
+             uint32_t step) override {
+    const std::shared_ptr<Copy> copy = Find(session.id());
+    if (!copy) throw SessionGone();
+    const std::scoped_lock lock(copy->mutex);
+    if (!request.request_id.empty() && request.request_id == copy->failed_request) {
+      throw Error(errors::kConflict,
+                  fmt::format("Request {} has already run, and ended with an error.", request.request_id));
+    }
+    if (!copy->transaction_elsewhere) return;
+    if (request.describe_only || !EndsTransaction(session, statement, request, step)) {
+      throw Error(
+          errors::kConflict,
+          "This session's transaction is open on another server, or on one that has stopped. Continue it "
+          "there, or end it with ROLLBACK.");
+    }
+    Edit(session.id(), Durability::kSynced, [](SessionRecord& record) { record.transaction = 0; });
+    copy->transaction_elsewhere = false;
+  }
+
+  void NoteEnd(Session& session, const Query& query, bool failed) override {
+    const std::shared_ptr<Copy> copy = Find(session.id());
+    if (!copy) return;
+    const std::scoped_lock lock(copy->mutex);
+    std::string state = EncodeSessionState(session.state());
+    const uint64_t transaction = session.transaction().current_id();
+    const bool state_changed = state != copy->state;
+    const bool transaction_changed = transaction != copy->transaction;
+    const auto edit = [&](SessionRecord& record) {
+      if (state_changed) record.state = state;
+      if (transaction_changed) {
+        const bool elsewhere = IsElsewhere(record);
+        if (elsewhere && transaction != 0)
+          throw Error(errors::kConflict, "Another server has begun a transaction.");
+        if (!elsewhere)
+          std::tie(record.transaction, record.transaction_server) = std::pair(transaction, server_);
+      }
+      if (failed) record.failed_request = query.origin().request_id;
+      ++record.query_count;
+      record.last_queries.push_back(query.id());
+      if (record.last_queries.size() > kSharedQueryIds)
+        record.last_queries.erase(record.last_queries.begin());
+    };
+    const bool began = transaction_changed && transaction != 0;
+    try {
+      // To forget that a transaction has ended is safe: it then has to be rolled back.
+      const SessionRecord record =
+          Edit(session.id(), state_changed || began ? Durability::kSynced : Durability::kLazy, edit);
+      copy->state = std::move(state);
+      copy->transaction = transaction;
+      AdoptQueryIds(*copy, record);
+    } catch (const Error& error) {
+      session.AddQueryId(query.id());
+      if (!state_changed && !began) return;
+      if (began) RollBack(session);
+      session.Update([&](SessionState& current) { current = DecodeSessionState(copy->state); });
+      throw Error(error.kind(),
+                  fmt::format("The statement ran, but {}: {}",
+                              began ? "its transaction was rolled back" : "its session was not changed",
+                              error.what()));
+    }
+  }
+
+ private:
+  std::optional<SessionRecord> Load(uint64_t id) const {
+    return DecodeIfAny<SessionRecord>(records_.Get(std::to_string(id)));
+  }
+
+  SessionRecord Edit(uint64_t id, Durability durability, FunctionRef<void(SessionRecord&)> edit) const {
+    SessionRecord record;
+    records_.Update(std::to_string(id), durability, [&](std::optional<std::string>& stored) {
+      if (!stored) throw SessionGone();
+      record = DecodeRecord<SessionRecord>(*stored);
+      edit(record);
+      stored = EncodeRecord(record);
+    });
+    return record;
+  }
+
+  void Create(const std::shared_ptr<Session>& session, const SessionTokens& tokens, bool trusted) {
+    const auto copy = std::make_shared<Copy>(session, trusted);
+    copy->state = EncodeSessionState(session->state());
+    const SessionRecord record{
+        session->id(), session->user(), session->client().app_id, session->client().version,
+        tokens,        copy->state};
+    const KeyValue entry{std::to_string(record.id), EncodeRecord(record)};
+    records_.Put({&entry, 1}, Durability::kLazy);
+    const std::scoped_lock lock(mutex_);
+    copies_[record.id] = copy;
+  }
+
+  void KeepAlive(const SessionRecord& seen) const {
+    const int64_t now = clock_.Now();
+    if (now - seen.tokens.last_use() < kUsePrecisionNanos) return;
+    Edit(seen.id, Durability::kLazy, [&](SessionRecord& record) { record.tokens.NoteUse(now); });
+  }
+
+  std::shared_ptr<Copy> Find(uint64_t id) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = copies_.find(id);
+    return found == copies_.end() ? nullptr : found->second;
+  }
+
+  /// A new copy has no state until it adopts one.
+  std::shared_ptr<Copy> CopyOf(const SessionRecord& record) {
+    const std::scoped_lock lock(mutex_);
+    std::shared_ptr<Copy>& copy = copies_[record.id];
+    if (!copy) {
+      copy = std::make_shared<Copy>(std::make_shared<Session>(
+          record.id, record.user, ClientInfo{record.app_id, record.app_version}, SessionState()));
+    }
+    return copy;
+  }
+
+  std::vector<std::shared_ptr<Copy>> Copies() {
+    std::vector<std::shared_ptr<Copy>> copies;
+    const std::scoped_lock lock(mutex_);
+    copies.reserve(copies_.size());
+    for (const auto& [id, copy] : copies_) copies.push_back(copy);
+    return copies;
+  }
+
+  void Forget(uint64_t id) {
+    const std::shared_ptr<Copy> released_after_the_lock = Find(id);
+    const std::scoped_lock lock(mutex_);
+    copies_.erase(id);
+  }
+
+  bool IsElsewhere(const SessionRecord& record) const {
+    return record.transaction != 0 && record.transaction_server != server_;
+  }
+
+  /// Whether the statement is a ROLLBACK, or a resent COMMIT that has taken effect.
+  bool EndsTransaction(const Session& session, const ast::Statement& statement, const QueryRequest& request,
+                       uint32_t step) const {
+    if (statement.kind != ast::StatementKind::kTransaction) return false;
+    const ast::Transaction::Action action = statement.As<ast::Transaction>().action;
+    if (action != ast::Transaction::Action::kCommit) return action == ast::Transaction::Action::kRollback;
+    const std::optional<Uuid> id = Uuid::Parse(request.request_id);
+    return id && catalog_.FindRequest(session.id(), {*id, step});
+  }
+
+  static void AdoptQueryIds(Copy& copy, const SessionRecord& record) {
+    for (; copy.query_count < record.query_count; ++copy.query_count) {
+      const uint64_t from_end = record.query_count - copy.query_count;
+      const std::vector<Uuid>& last = record.last_queries;
+      copy.session->AddQueryId(from_end <= last.size() ? last[last.size() - from_end] : Uuid{});
+    }
+    copy.query_count = record.query_count;
+  }
+
+  /// Takes over what other servers have done to the session.
+  void Adopt(Copy& copy, const SessionRecord& record) const {
+    if (record.state != copy.state) {
+      SessionState state = DecodeSessionState(record.state);
+      copy.session->Update([&](SessionState& current) { current = std::move(state); });
+      copy.state = record.state;
+    }
+    if (copy.transaction != record.transaction && copy.transaction != 0 &&
+        copy.transaction == copy.session->transaction().current_id()) {
+      RollBack(*copy.session);
+    }
+    copy.transaction_elsewhere = IsElsewhere(record);
+    copy.transaction = copy.transaction_elsewhere ? 0 : record.transaction;
+    copy.failed_request = record.failed_request;
+    AdoptQueryIds(copy, record);
+  }
+
+  /// Frees the locks of transactions that were ended through another server, or whose sessions were.
+  void Watch() {
+    for (uint64_t interval = 1; Rest(); ++interval) {
+      try {
+        for (const auto& copy : Copies()) {
+          if (interval % kIntervalsPerSweep == 0 || copy->session->transaction().current_id() != 0)
+            Review(*copy);
+        }
+      } catch (...) {
+        Log(LogLevel::kWarning, fmt::format("Cannot look up the sessions: {}", CurrentError().what()));
+      }
+    }
+  }
+
+  void Review(Copy& copy) {
+    const std::scoped_lock lock(copy.mutex);
+    const std::optional<SessionRecord> record = Load(copy.session->id());
+    if (record && copy.trusted) {
+      KeepAlive(*record);
+    } else if (record && !record->tokens.Expired(clock_.Now())) {
+      Adopt(copy, *record);
+    } else {
+      // Its transaction ends with the last statement that holds the session.
+      Forget(copy.session->id());
+    }
+  }
+
+  /// Returns whether to go on.
+  bool Rest() {
+    std::unique_lock lock(mutex_);
+    return !stop_.wait_for(lock, kWatchInterval, [&] { return stopping_; });
+  }
+
+  Catalog& catalog_;
+  const Clock& clock_;
+  const RecordStore records_;
+  const Uuid server_ = Uuid::Random();
+
+  std::mutex mutex_;
+  std::unordered_map<uint64_t, std::shared_ptr<Copy>> copies_;
+  std::condition_variable stop_;
+  bool stopping_ = false;
+  Thread watcher_;  // Last, so that it ends before the rest does.
+};
+
+}  // namespace
+
+std::unique_ptr<SessionRegistry> NewSharedSessions(Catalog& catalog, const Clock& clock) {
+  return std::make_unique<SharedSessions>(catalog, clock);
+}
+
+}  // namespace firn
