@@ -96,7 +96,7 @@ void AddNullRejected(const Expr& predicate, ColumnSet& columns) {
   }
 }
 
-const ExprPtr& WithoutRetype(const ExprPtr& expr) {
+ExprPtr WithoutRetype(const ExprPtr& expr) {
   const bool is_retype = expr->kind == ExprKind::kCall && expr->function->name == "retype" &&
                          expr->args[0]->type.id == expr->type.id;
   return is_retype ? WithoutRetype(expr->args[0]) : expr;

@@ -44,7 +44,7 @@ void AddStrictColumns(const Expr& expr, ColumnSet& columns);
 void AddNullRejected(const Expr& predicate, ColumnSet& columns);
 
 /// `expr` without the casts that change only its declared precision or length.
-const ExprPtr& WithoutRetype(const ExprPtr& expr);
+ExprPtr WithoutRetype(const ExprPtr& expr);
 
 /// Whether it is `column = column`.
 bool IsColumnEquality(const Expr& predicate);

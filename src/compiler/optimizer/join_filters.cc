@@ -19,8 +19,8 @@ bool IsTarget(const Expr& expr, const Targets& targets) {
 Targets SourcesOf(const std::vector<Assignment>& assignments, const Targets& targets) {
   Targets sources;
   for (const auto& [column, value] : assignments) {
-    const Expr& source = *WithoutRetype(value);
-    if (source.is_column() && std::ranges::contains(targets, column.id)) sources.push_back(source.column);
+    const ExprPtr source = WithoutRetype(value);
+    if (source->is_column() && std::ranges::contains(targets, column.id)) sources.push_back(source->column);
   }
   return sources;
 }
