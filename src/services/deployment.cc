@@ -51,7 +51,7 @@ struct Deployment::State {
   const std::string signing_key = SharedSigningKey(account.catalog());
   PasswordChecker passwords;
   const std::unique_ptr<SessionRegistry> sessions =
-      stores.metastore->exclusive() ? NewLocalSessions(clock) : NewSharedSessions(account.catalog(), clock);
+      stores.metastore->exclusive() ? NewLocalSessions(clock) : NewSharedSessions(account);
   std::optional<Upkeep> upkeep;
   StatementThreads threads{kMaxRunningStatements};  // Last, so that statements end before the rest does.
 };

@@ -24,7 +24,7 @@ class RequestRunner {
 
   void Run(const std::shared_ptr<Query>& query) {
     started_.push_back(query);
-    Settle(*query, [&] { return RunAll(*query); });
+    Settle(*query, 0, [&] { return RunAll(*query); });
     account_.queries().Retire(std::move(started_), Now());
   }
 
@@ -39,28 +39,27 @@ class RequestRunner {
   }
 
   /// Ends `query` with what `body` gives or throws.
-  void Settle(Query& query, FunctionRef<StatementResult()> body) {
-    std::optional<Error> error;
-    StatementResult result;
+  void Settle(Query& query, uint32_t step, FunctionRef<StatementResult()> body) {
+    StatementOutcome outcome;
     try {
-      result = body();
-      result.session = CurrentState();
+      outcome = body();
+      outcome->session = CurrentState();
     } catch (...) {
-      error = CurrentError();
+      outcome = std::unexpected(CurrentError());
     }
     try {
-      sessions_.NoteEnd(session_, query, error.has_value());
+      sessions_.NoteEnd(session_, {request_, step}, query.id(), outcome);
     } catch (...) {
-      error = CurrentError();
+      outcome = std::unexpected(CurrentError());
     }
-    if (!error) {
-      query.Succeed(std::move(result), Now());
+    if (outcome) {
+      query.Succeed(*std::move(outcome), Now());
       return;
     }
-    if (error->code() == errors::kInternal.code) {
-      Log(LogLevel::kError, fmt::format("Query {}: {}", query.id().ToString(), error->what()));
+    if (outcome.error().code() == errors::kInternal.code) {
+      Log(LogLevel::kError, fmt::format("Query {}: {}", query.id().ToString(), outcome.error().what()));
     }
-    query.Fail(*std::move(error), Now());
+    query.Fail(outcome.error(), Now());
   }
 
   StatementResult RunAll(Query& query) {
@@ -88,7 +87,8 @@ class RequestRunner {
     for (const std::string_view text : texts) {
       const auto child = account_.queries().Add(parent.NewChild(std::string(text), Now()));
       started_.push_back(child);
-      Settle(*child, [&] { return RunOne(*child, CurrentState(), result.children.size()); });
+      Settle(*child, result.children.size(),
+             [&] { return RunOne(*child, CurrentState(), result.children.size()); });
       if (child->state() == QueryState::kFailed) throw Error(child->error());
       result.children.push_back({child->id(), child->result().type});
     }
@@ -103,7 +103,7 @@ class RequestRunner {
 
     try {
       const ast::StatementPtr statement = Parse(query.origin().text, state);
-      sessions_.Admit(session_, *statement, request_, step);
+      if (auto first = sessions_.Admit(session_, {request_, step}, *statement)) return *std::move(first);
       return RunStatement({account_, session_, query, request_, state, *statement, step});
     } catch (...) {
       SessionTransaction& transaction = session_.transaction();

@@ -22,7 +22,7 @@ namespace {
 
 constexpr size_t kSegmentBytes = size_t{8} << 20;
 /// No token or signed URL of the original is good for a copy.
-constexpr std::array kRecordsLeftOut{kSessionRecords, kSecretRecords};
+constexpr std::array kRecordsLeftOut{kSessionRecords, kOutcomeRecords, kSecretRecords};
 
 std::optional<DeploymentRecord> DeploymentIn(Metastore& metastore) {
   std::optional<DeploymentRecord> deployment;

@@ -12,8 +12,9 @@
 
 namespace firn {
 
-/// The name of the RecordStore that holds them, by session id.
+/// The names of the RecordStores for sessions, and for the outcomes of their requests.
 inline constexpr std::string_view kSessionRecords = "sessions";
+inline constexpr std::string_view kOutcomeRecords = "outcomes";
 
 /// A session as the metastore holds it for all servers.
 struct SessionRecord {
@@ -27,10 +28,8 @@ struct SessionRecord {
   Uuid transaction_server;   ///< and the process that has it.
   uint64_t query_count = 0;
   std::vector<Uuid> last_queries;
-  /// The last request that failed. If it was a COMMIT, running it again would seem to succeed.
-  std::string failed_request;
   FIRN_FIELDS(id, user, app_id, app_version, tokens, state, transaction, transaction_server, query_count,
-              last_queries, failed_request)
+              last_queries)
 };
 
 /// Equal states give equal bytes.

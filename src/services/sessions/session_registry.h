@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <expected>
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -10,10 +12,18 @@
 
 namespace firn {
 
-class Catalog;
+class Account;
 namespace ast {
 struct Statement;
 }
+
+/// One statement of a request.
+struct RequestStep {
+  const QueryRequest& request;
+  uint32_t index = 0;
+};
+
+using StatementOutcome = std::expected<StatementResult, Error>;
 
 /// The open sessions, and the tokens that lead to them. Safe to call from any thread.
 class SessionRegistry {
@@ -38,13 +48,17 @@ class SessionRegistry {
   /// The ids of all that are open, on any server.
   virtual std::vector<uint64_t> OpenIds() = 0;
 
-  /// Throws if the statement, which is number `step` of `request`, cannot run on this server.
-  virtual void Admit(Session& /*session*/, const ast::Statement& /*statement*/,
-                     const QueryRequest& /*request*/, uint32_t /*step*/) {}
+  /// Call it before a statement runs. Gives its result if another server has run it already, and throws if it
+  /// cannot run on this one.
+  virtual std::optional<StatementResult> Admit(Session& /*session*/, const RequestStep& /*step*/,
+                                               const ast::Statement& /*statement*/) {
+    return std::nullopt;
+  }
   /// Call it as each query ends, before its client can know. Throws if what the query did to its session
   /// could not be kept.
-  virtual void NoteEnd(Session& session, const Query& query, bool /*failed*/) {
-    session.AddQueryId(query.id());
+  virtual void NoteEnd(Session& session, const RequestStep& /*step*/, Uuid query_id,
+                       const StatementOutcome& /*outcome*/) {
+    session.AddQueryId(query_id);
   }
 };
 
@@ -52,7 +66,7 @@ class SessionRegistry {
 std::unique_ptr<SessionRegistry> NewLocalSessions(const Clock& clock);
 
 /// For one of several servers: sessions are in the metastore, and any server can continue one. Only an open
-/// transaction stays with the server that began it. `catalog` and `clock` must outlive the registry.
-std::unique_ptr<SessionRegistry> NewSharedSessions(Catalog& catalog, const Clock& clock);
+/// transaction stays with the server that began it. `account` must outlive the registry.
+std::unique_ptr<SessionRegistry> NewSharedSessions(Account& account);
 
 }  // namespace firn

@@ -10,9 +10,10 @@
 #include "base/error_codes.h"
 #include "base/log.h"
 #include "base/thread.h"
-#include "catalog/catalog.h"
 #include "catalog/records.h"
+#include "services/account.h"
 #include "services/session_transaction.h"
+#include "services/sessions/request_outcomes.h"
 #include "services/sessions/session_record.h"
 #include "services/sessions/session_registry.h"
 #include "sql/session.h"
@@ -37,7 +38,6 @@ struct Copy {
   uint64_t transaction = 0;  // This server's, as the record has it.
   bool transaction_elsewhere = false;
   uint64_t query_count = 0;
-  std::string failed_request;
 };
 
 void RollBack(Session& session) {
@@ -45,12 +45,20 @@ void RollBack(Session& session) {
   session.transaction().RollBack();
 }
 
+/// Whether a second run would do no harm. A write that commits by itself is known by its commit.
+bool MayRunAgain(const StatementOutcome& outcome, bool in_transaction) {
+  if (!outcome) return false;
+  if (outcome->type == StatementType::kTransaction || outcome->type == StatementType::kCommit) return false;
+  return !in_transaction || !(IsDml(outcome->type) || outcome->type == StatementType::kDdl);
+}
+
 class SharedSessions final : public SessionRegistry {
  public:
-  SharedSessions(Catalog& catalog, const Clock& clock)
-      : catalog_(catalog),
-        clock_(clock),
-        records_(catalog.Records(kSessionRecords)),
+  explicit SharedSessions(Account& account)
+      : account_(account),
+        clock_(account.clock()),
+        records_(account.catalog().Records(kSessionRecords)),
+        outcomes_(account.catalog().Records(kOutcomeRecords)),
         watcher_([this] { Watch(); }) {}
 
   ~SharedSessions() override {
@@ -76,6 +84,7 @@ class SharedSessions final : public SessionRegistry {
   void Remove(uint64_t session_id) override {
     Forget(session_id);
     records_.Delete(std::to_string(session_id), Durability::kSynced);
+    outcomes_.Forget(session_id);
   }
 
   std::shared_ptr<Session> Authenticate(std::string_view token) override {
@@ -126,32 +135,32 @@ class SharedSessions final : public SessionRegistry {
           open = stored.has_value();
         });
       }
-      if (open) ids.push_back(record.id);
+      if (open) {
+        ids.push_back(record.id);
+        outcomes_.ForgetOlderThan(record.id, clock_.Now() - kNanosPerDay);
+      } else {
+        outcomes_.Forget(record.id);
+      }
     }
     return ids;
   }
 
-  void Admit(Session& session, const ast::Statement& statement, const QueryRequest& request,
-             uint32_t step) override {
+  std::optional<StatementResult> Admit(Session& session, const RequestStep& step,
+                                       const ast::Statement& statement) override {
     const std::shared_ptr<Copy> copy = Find(session.id());
     if (!copy) throw SessionGone();
     const std::scoped_lock lock(copy->mutex);
-    if (!request.request_id.empty() && request.request_id == copy->failed_request) {
-      throw Error(errors::kConflict,
-                  fmt::format("Request {} has already run, and ended with an error.", request.request_id));
+    if (std::optional<StatementResult> first = outcomes_.Recall(session.id(), step)) return first;
+    if (copy->transaction_elsewhere && !step.request.describe_only) {
+      CheckEndsTransaction(session, step, statement);
+      Edit(session.id(), Durability::kSynced, [](SessionRecord& record) { record.transaction = 0; });
+      copy->transaction_elsewhere = false;
     }
-    if (!copy->transaction_elsewhere) return;
-    if (request.describe_only || !EndsTransaction(session, statement, request, step)) {
-      throw Error(
-          errors::kConflict,
-          "This session's transaction is open on another server, or on one that has stopped. Continue it "
-          "there, or end it with ROLLBACK.");
-    }
-    Edit(session.id(), Durability::kSynced, [](SessionRecord& record) { record.transaction = 0; });
-    copy->transaction_elsewhere = false;
+    return std::nullopt;
   }
 
-  void NoteEnd(Session& session, const Query& query, bool failed) override {
+  void NoteEnd(Session& session, const RequestStep& step, Uuid query_id,
+               const StatementOutcome& outcome) override {
     const std::shared_ptr<Copy> copy = Find(session.id());
     if (!copy) return;
     const std::scoped_lock lock(copy->mutex);
@@ -168,28 +177,30 @@ class SharedSessions final : public SessionRegistry {
         if (!elsewhere)
           std::tie(record.transaction, record.transaction_server) = std::pair(transaction, server_);
       }
-      if (failed) record.failed_request = query.origin().request_id;
       ++record.query_count;
-      record.last_queries.push_back(query.id());
+      record.last_queries.push_back(query_id);
       if (record.last_queries.size() > kSharedQueryIds)
         record.last_queries.erase(record.last_queries.begin());
     };
     const bool began = transaction_changed && transaction != 0;
+    const bool vital = state_changed || began;
     try {
-      // To forget that a transaction has ended is safe: it then has to be rolled back.
-      const SessionRecord record =
-          Edit(session.id(), state_changed || began ? Durability::kSynced : Durability::kLazy, edit);
+      // A success is kept only once the record bears it out, but a transaction's end only after its outcome.
+      if (!vital && !MayRunAgain(outcome, transaction != 0))
+        outcomes_.Keep(session.id(), step, outcome, clock_.Now());
+      const SessionRecord record = Edit(session.id(), vital ? Durability::kSynced : Durability::kLazy, edit);
       copy->state = std::move(state);
       copy->transaction = transaction;
+      if (vital) outcomes_.Keep(session.id(), step, outcome, clock_.Now());
       AdoptQueryIds(*copy, record);
     } catch (const Error& error) {
-      session.AddQueryId(query.id());
-      if (!state_changed && !began) return;
+      session.AddQueryId(query_id);
+      if (!vital) return;
       if (began) RollBack(session);
       session.Update([&](SessionState& current) { current = DecodeSessionState(copy->state); });
       throw Error(error.kind(),
                   fmt::format("The statement ran, but {}: {}",
-                              began ? "its transaction was rolled back" : "its session was not changed",
+                              began ? "its transaction was rolled back" : "its session may not have changed",
                               error.what()));
     }
   }
@@ -263,14 +274,20 @@ class SharedSessions final : public SessionRegistry {
     return record.transaction != 0 && record.transaction_server != server_;
   }
 
-  /// Whether the statement is a ROLLBACK, or a resent COMMIT that has taken effect.
-  bool EndsTransaction(const Session& session, const ast::Statement& statement, const QueryRequest& request,
-                       uint32_t step) const {
-    if (statement.kind != ast::StatementKind::kTransaction) return false;
-    const ast::Transaction::Action action = statement.As<ast::Transaction>().action;
-    if (action != ast::Transaction::Action::kCommit) return action == ast::Transaction::Action::kRollback;
-    const std::optional<Uuid> id = Uuid::Parse(request.request_id);
-    return id && catalog_.FindRequest(session.id(), {*id, step});
+  /// Throws unless the statement is a ROLLBACK, or a resent COMMIT that has taken effect.
+  void CheckEndsTransaction(const Session& session, const RequestStep& step,
+                            const ast::Statement& statement) const {
+    using enum ast::Transaction::Action;
+    const bool controls = statement.kind == ast::StatementKind::kTransaction;
+    const ast::Transaction::Action action = controls ? statement.As<ast::Transaction>().action : kBegin;
+    if (action == kRollback) return;
+    const std::optional<Uuid> id = Uuid::Parse(step.request.request_id);
+    if (action == kCommit && id && account_.catalog().FindRequest(session.id(), {*id, step.index})) return;
+    throw Error(
+        action == kCommit ? errors::kCommitUnknown : errors::kConflict,
+        fmt::format("This session's transaction is open on another server, or on one that has stopped. "
+                    "Continue it there, or end it with ROLLBACK.{}",
+                    action == kCommit ? " If that server got this COMMIT too, it may yet take effect." : ""));
   }
 
   static void AdoptQueryIds(Copy& copy, const SessionRecord& record) {
@@ -291,11 +308,12 @@ class SharedSessions final : public SessionRegistry {
     }
     if (copy.transaction != record.transaction && copy.transaction != 0 &&
         copy.transaction == copy.session->transaction().current_id()) {
+      // Or else a statement that was admitted to the transaction could go on to commit by itself.
+      for (const auto& query : account_.queries().Running(record.id)) query->Cancel();
       RollBack(*copy.session);
     }
     copy.transaction_elsewhere = IsElsewhere(record);
     copy.transaction = copy.transaction_elsewhere ? 0 : record.transaction;
-    copy.failed_request = record.failed_request;
     AdoptQueryIds(copy, record);
   }
 
@@ -332,9 +350,10 @@ class SharedSessions final : public SessionRegistry {
     return !stop_.wait_for(lock, kWatchInterval, [&] { return stopping_; });
   }
 
-  Catalog& catalog_;
+  Account& account_;
   const Clock& clock_;
   const RecordStore records_;
+  const RequestOutcomes outcomes_;
   const Uuid server_ = Uuid::Random();
 
   std::mutex mutex_;
@@ -346,8 +365,8 @@ class SharedSessions final : public SessionRegistry {
 
 }  // namespace
 
-std::unique_ptr<SessionRegistry> NewSharedSessions(Catalog& catalog, const Clock& clock) {
-  return std::make_unique<SharedSessions>(catalog, clock);
+std::unique_ptr<SessionRegistry> NewSharedSessions(Account& account) {
+  return std::make_unique<SharedSessions>(account);
 }
 
 }  // namespace firn
