@@ -28,7 +28,9 @@ def add_shared_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--load-from", choices=COPY_OPTIONS, default="parquet", help="the files that COPY reads"
     )
-    parser.add_argument("--keep", type=Path, metavar="DIR", help="keep Firn's data here, and load only once")
+    place = parser.add_mutually_exclusive_group()
+    place.add_argument("--s3", action="store_true", help="run on MinIO and PostgreSQL, and count reads")
+    place.add_argument("--keep", type=Path, metavar="DIR", help="keep Firn's data here, and load only once")
     parser.add_argument("--explain", action="store_true", help="print each query's EXPLAIN ANALYZE")
 
 

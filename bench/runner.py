@@ -15,7 +15,9 @@ import snowflake.connector
 from bench.answers import Answer, difference
 from bench.loading import duckdb_file, load_firn
 from bench.workload import Query, Workload
-from tools.server import Server
+from tools.back_ends import running_back_ends
+from tools.proxy import Proxy
+from tools.server import HOST, Server
 
 
 @dataclass
@@ -89,13 +91,32 @@ def print_summary(results: list[Measurement]) -> None:
     print(f"{len(right)} of {len(results)} answers match DuckDB's.")
 
 
+def reads_nothing_again(server: Server, s3: Proxy, firn: Any, queries: list[Query]) -> bool:
+    """Whether the caches, which are warm, answer every query before and after a restart."""
+    counts = [s3.reads()]
+    for restart in (False, True):
+        if restart:
+            server.restart()
+        s3.requests.clear()
+        for query in queries:
+            firn.execute(query.sql).fetchall()
+        counts.append(s3.reads())
+    print("Reads from the object store: {} so far, {} in another run, {} after a restart.".format(*counts))
+    return not any(counts[1:])
+
+
 def run(workload: Workload, queries: list[Query], options: argparse.Namespace) -> bool:
     """Whether every answer was right."""
     with ExitStack() as stack:
         folder = options.keep or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="firn-")))
         peer_file = duckdb_file(workload)
+        stores, s3 = {}, None
+        if options.s3:
+            back_ends = stack.enter_context(running_back_ends())
+            s3 = stack.enter_context(Proxy(back_ends.minio.port))
+            stores = back_ends.new_stores() | {"FIRN_S3_ENDPOINT": f"http://{HOST}:{s3.port}"}
         server = stack.enter_context(
-            Server(folder, "--threads", options.threads, "--workers", options.workers)
+            Server(folder, "--threads", options.threads, "--workers", options.workers, variables=stores)
         )
         loaded = folder / f"{workload.name}.loaded"
         if not loaded.exists():
@@ -114,6 +135,8 @@ def run(workload: Workload, queries: list[Query], options: argparse.Namespace) -
         print(f"Milliseconds; warm is the best of {options.runs}. DuckDB is {duckdb.__version__}.")
         print_line("query", "Firn first", "Firn warm", "DuckDB warm", "ratio")
         results = []
+        if s3:
+            s3.requests.clear()
         for query in queries:
             results.append(result := measure(query, firn, peer, options.runs))
             print_measurement(result)
@@ -121,4 +144,6 @@ def run(workload: Workload, queries: list[Query], options: argparse.Namespace) -
                 for row in firn.execute(f"explain analyze using text {query.sql}").fetchall():
                     print(*row)
         print_summary(results)
-        return not any(result.problem for result in results)
+        if any(result.problem for result in results):
+            return False
+        return s3 is None or reads_nothing_again(server, s3, firn, queries)

@@ -5,6 +5,7 @@ commands:
   build [TARGETS]   build the program and the unit tests
   test [ARGS]       run every test; given ARGS, only `pytest ARGS`
   cases ARGS        run .slt files on a new server: --driver 4|5, --workers N, --file-rows N, --s3, run.py's
+  crashes [ARGS]    kill servers 200 times under transfers; see `./dev crashes --help`
   lint [PATHS]      run every static check
   bench NAME ...    compare Firn with DuckDB; see `./dev bench --help`
   python [ARGS]     run the tests' Python, which has the driver, DuckDB and pytest
@@ -98,6 +99,11 @@ def bench_command(options: argparse.Namespace) -> int:
     become(python_of("main"), "-P", "-m", "bench", *options.arguments)
 
 
+def crashes_command(options: argparse.Namespace) -> int:
+    ensure_built(options, "firn")
+    become(python_of("main"), "-P", "-m", "tools.transfers", *options.arguments)
+
+
 def python_command(options: argparse.Namespace) -> int:
     become(python_of("main"), *options.arguments)
 
@@ -107,6 +113,7 @@ COMMANDS: dict[str, Callable[[argparse.Namespace], int]] = {
     "build": build_command,
     "test": test_command,
     "cases": cases_command,
+    "crashes": crashes_command,
     "lint": lint_command,
     "bench": bench_command,
     "python": python_command,

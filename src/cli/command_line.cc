@@ -43,6 +43,9 @@ struct DeploymentFlags {
         .add_option("--metastore", options.metastore_url,
                     "Keep the catalog in PostgreSQL, not in the data folder")
         ->option_text("postgresql://...");
+    command.add_option("--lease-seconds", options.lease_seconds)
+        ->check(CLI::Range(1, 1'000'000))
+        ->group(kHidden);
   }
 
   void AddTo(CLI::App& command) {
@@ -53,7 +56,6 @@ struct DeploymentFlags {
     command.add_option("--threads", options.threads, "For queries [the machine's or cgroup's cores]")
         ->check(count)
         ->option_text("N");
-    command.add_option("--lease-seconds", options.lease_seconds)->check(count)->group(kHidden);
     command.add_option("--workers", options.workers)->check(count)->group(kHidden);
     command.add_flag("--plain-plans", options.plain_plans)->group(kHidden);
     command.add_flag("--test-controls", options.test_controls)->group(kHidden);

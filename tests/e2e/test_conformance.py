@@ -26,6 +26,11 @@ def test_cases_on_two_workers_with_tiny_files(start_server, area):
     replay(start_server("--workers", 2, "--file-rows", 2), area)
 
 
+@pytest.mark.parametrize("area", ["loading", "versioning"])
+def test_cases_on_minio_and_postgresql(start_server, back_ends, area):
+    replay(start_server(variables=back_ends.new_stores()), area)
+
+
 @pytest.mark.parametrize(("driver", "result_format"), [(5, "json"), (4, "arrow"), (4, "json")])
 def test_core_cases_in_the_other_drivers_and_formats(start_server, driver, result_format):
     replay(start_server(), "core", driver, result_format)

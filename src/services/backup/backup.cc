@@ -32,8 +32,9 @@ std::optional<DeploymentRecord> DeploymentIn(Metastore& metastore) {
 
 /// Keeps an account's files from being collected. A lease does that, so a backup that dies holds nothing.
 struct CollectionHold {
-  CollectionHold(Metastore& metastore, AccountId account, const Clock& clock)
-      : catalog(metastore, account, clock), snapshot(catalog.Read()) {}
+  CollectionHold(Metastore& metastore, AccountId account, const Clock& clock, int64_t lease_seconds)
+      : catalog(metastore, account, clock, {.lease_nanos = lease_seconds * kNanosPerSecond}),
+        snapshot(catalog.Read()) {}
 
   Catalog catalog;
   SnapshotPtr snapshot;
@@ -44,11 +45,12 @@ class BackupRun {
   BackupRun(const Stores& stores, const Archive& archive, std::vector<AccountEntry> accounts)
       : stores_(stores), archive_(archive), index_{kCatalogFormat, std::move(accounts)} {}
 
-  BackupSize Run(const Clock& clock) {
+  BackupSize Run(int64_t lease_seconds) {
+    const Clock clock;
     std::vector<std::unique_ptr<CollectionHold>> holds;
     holds.reserve(index_.accounts.size());
     for (const AccountEntry& account : index_.accounts) {
-      holds.push_back(std::make_unique<CollectionHold>(*stores_.metastore, account.id, clock));
+      holds.push_back(std::make_unique<CollectionHold>(*stores_.metastore, account.id, clock, lease_seconds));
     }
     // Stages go first, so that a file which is loaded and purged meanwhile is in its stage or in its table.
     for (const AccountEntry& account : index_.accounts) CopyStages(account.id);
@@ -149,7 +151,6 @@ void RemoveRestored(ObjectStore& objects, const ArchiveIndex& index) {
 }  // namespace
 
 BackupSize BackUp(const DeploymentOptions& source, const BackupPlace& place) {
-  const Clock clock;
   const Stores stores = Stores::AsGuest(source);
   std::optional<DeploymentRecord> deployment = DeploymentIn(*stores.metastore);
   if (!deployment) throw Error(errors::kConfiguration, "The metastore holds no account to back up.");
@@ -159,7 +160,7 @@ BackupSize BackUp(const DeploymentOptions& source, const BackupPlace& place) {
     throw Error(errors::kConfiguration,
                 fmt::format("'{}' is not empty. A backup needs a place of its own.", place.location));
   }
-  return BackupRun(stores, archive, std::move(deployment->accounts)).Run(clock);
+  return BackupRun(stores, archive, std::move(deployment->accounts)).Run(source.lease_seconds);
 }
 
 BackupSize Restore(const BackupPlace& place, const DeploymentOptions& target) {

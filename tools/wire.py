@@ -1,0 +1,51 @@
+"""A session spoken in the drivers' protocol, for tests that choose where and when each request goes."""
+
+import http.client
+import json
+import uuid
+from contextlib import closing
+from typing import Any
+
+from tools.server import HOST, PASSWORD, PATIENCE_SECONDS, USER
+
+Rows = list[list[str | None]]
+NO_ANSWER = (OSError, http.client.HTTPException)
+STILL_RUNNING = "333333"
+
+
+class Refused(Exception):
+    """The server answered with an error."""
+
+    def __init__(self, reply: dict[str, Any]) -> None:
+        super().__init__(f"{reply['code']}: {reply['message']}")
+        self.code = int(reply["code"])
+
+
+class WireSession:
+    """Nothing is retried: a request that gets no answer raises one of NO_ANSWER."""
+
+    def __init__(self, port: int, database: str = "", timeout: float = PATIENCE_SECONDS) -> None:
+        self.timeout = timeout
+        self.token = ""
+        login = {"CLIENT_APP_ID": "JavaScript", "LOGIN_NAME": USER, "PASSWORD": PASSWORD}
+        ticket = self.post(port, f"/session/v1/login-request?databaseName={database}", {"data": login})
+        self.token, self.master_token = ticket["token"], ticket["masterToken"]
+
+    def post(self, port: int, target: str, body: dict[str, Any], token: str | None = None) -> Any:
+        headers = {"Authorization": f'Snowflake Token="{token or self.token}"'}
+        with closing(http.client.HTTPConnection(HOST, port, timeout=self.timeout)) as connection:
+            connection.request("POST", target, json.dumps(body), headers)
+            reply = json.loads(connection.getresponse().read())
+        if reply.get("code") == STILL_RUNNING:
+            raise TimeoutError(target)
+        if not reply["success"]:
+            raise Refused(reply)
+        return reply["data"]
+
+    def run(self, port: int, text: str, request_id: uuid.UUID | None = None) -> Rows:
+        target = f"/queries/v1/query-request?requestId={request_id or uuid.uuid4()}"
+        rows: Rows = self.post(port, target, {"sqlText": text})["rowset"]
+        return rows
+
+    def close(self, port: int) -> None:
+        self.post(port, "/session?delete=true", {})
