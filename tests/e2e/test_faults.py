@@ -39,7 +39,7 @@ def s3(back_ends):
 def on_s3(start_server, back_ends, s3):
     """A server that reaches MinIO through `s3`, and tries each request twice. `d.public.t` has the row 1."""
     through_proxy = {"FIRN_S3_ENDPOINT": f"http://{HOST}:{s3.port}", "AWS_MAX_ATTEMPTS": "2"}
-    server = start_server("--test-controls", variables=back_ends.new_stores() | through_proxy)
+    server = start_server("--test-controls", "--threads", 1, variables=back_ends.new_stores() | through_proxy)
     with server.connect() as connection:
         connection.execute_string("create database d; create table t as select 1 as n")
     return server
