@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from bench import runner, tpch
+from bench import metadata, runner, tpch
 from bench.loading import COPY_OPTIONS
 from tools.workspace import CORES
 
@@ -41,7 +41,10 @@ def main() -> int:
         choice = choices.add_parser(name, help=module.__doc__)
         module.add_options(choice)
         add_shared_options(choice)
+    metadata.add_options(choices.add_parser("metadata", help=metadata.__doc__))
     options = parser.parse_args()
+    if options.workload == "metadata":
+        return 0 if metadata.run(options) else 1
 
     workload = WORKLOADS[options.workload].prepare(options)
     by_name = {query.name: query for query in workload.queries}

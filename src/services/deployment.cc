@@ -39,9 +39,9 @@ std::string SharedSigningKey(Catalog& catalog) {
 }  // namespace
 
 struct Deployment::State {
-  explicit State(const DeploymentOptions& options)
+  State(const DeploymentOptions& options, FunctionRef<Stores()> open)
       : test_controls(options.test_controls),
-        stores(options),
+        stores(open()),
         account(stores.Pair(clock).accounts.front(), *stores.metastore, *stores.objects, clock, options) {}
 
   const bool test_controls;
@@ -56,7 +56,11 @@ struct Deployment::State {
   StatementThreads threads{kMaxRunningStatements};  // Last, so that statements end before the rest does.
 };
 
-Deployment::Deployment(const DeploymentOptions& options) : state_(std::make_unique<State>(options)) {
+Deployment::Deployment(const DeploymentOptions& options)
+    : Deployment(options, [&] { return Stores(options); }) {}
+
+Deployment::Deployment(const DeploymentOptions& options, FunctionRef<Stores()> open)
+    : state_(std::make_unique<State>(options, open)) {
   state_->upkeep.emplace(account(),
                          UpkeepOptions{.memory_bytes = std::max(options.memory_bytes / 8, kLeastUpkeepBytes),
                                        .shared = !state_->stores.metastore->exclusive(),

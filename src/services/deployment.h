@@ -19,6 +19,7 @@ namespace firn {
 class Account;
 class ObjectStore;
 class Upkeep;
+struct Stores;
 
 namespace errors {
 inline constexpr ErrorKind kLoginRefused{390100, "08004"};
@@ -68,6 +69,8 @@ class Deployment {
   /// Opens the data folder, making it and its account if they are new. Throws errors::kMetastoreInUse if
   /// another process has the folder, and errors::kConfiguration if its object store is another metastore's.
   explicit Deployment(const DeploymentOptions& options);
+  /// On the stores that `open` gives, in place of those that `options` name.
+  Deployment(const DeploymentOptions& options, FunctionRef<Stores()> open);
   /// Cancels running statements, waits for them, and closes every session.
   ~Deployment();
 

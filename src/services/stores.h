@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <utility>
 
 #include "catalog/deployment.h"
 #include "catalog/metastore/metastore.h"
@@ -18,7 +19,10 @@ inline constexpr std::string_view kSecretRecords = "secrets";
 struct Stores {
   /// Opens those that `options` name, or else those in the data folder.
   explicit Stores(const DeploymentOptions& options);
-  /// The same, but they must exist, and a server may have them open. For a process that commits nothing.
+  Stores(std::unique_ptr<ObjectStore> objects, std::unique_ptr<Metastore> metastore)
+      : objects(std::move(objects)), metastore(std::move(metastore)) {}
+  /// Those of `options` too, but they must exist, and a server may have them open. For a process that commits
+  /// nothing.
   static Stores AsGuest(const DeploymentOptions& options);
 
   /// Makes a deployment if both are empty. Throws errors::kConfiguration unless they belong together.

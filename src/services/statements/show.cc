@@ -6,8 +6,10 @@
 #include "data/value_text.h"
 #include "results/driver_types.h"
 #include "services/loading/descriptions.h"
+#include "services/object_names.h"
 #include "services/statements/handlers.h"
 #include "services/statements/listing.h"
+#include "services/statements/object_options.h"
 #include "services/upkeep/clustering_state.h"
 
 namespace firn {
@@ -186,10 +188,32 @@ PreparedStatement ShowObjects(StatementContext& context, const ast::Show& statem
   return Listing(StatementType::kShow, std::move(rows));
 }
 
-PreparedStatement ShowParameters(const StatementContext& context, const ast::Show& statement) {
-  if (statement.in_type || !statement.in_name.empty()) throw NotImplemented("SHOW PARAMETERS of an object");
+ResultBuilder ParameterRows() {
+  return ResultBuilder({{"key"}, {"value"}, {"default"}, {"level"}, {"description"}, {"type"}});
+}
+
+PreparedStatement ShowObjectParameters(StatementContext& context, const ast::Show& statement) {
+  const ObjectKind kind = statement.in_type ? KindOf(*statement.in_type) : ObjectKind::kAccount;
+  if (kind == ObjectKind::kAccount || !HoldsData(kind) || statement.in_name.empty()) {
+    throw NotImplemented("SHOW PARAMETERS of other than a session or a named table, schema or database");
+  }
+  const ObjectPtr object = ResolveObject(context, kind, statement.in_name, "SHOW", "");
+  ObjectPtr setter = object;
+  while (setter != nullptr && !setter->retention_days) setter = context.snapshot().Find(setter->parent);
+  ResultBuilder rows = ParameterRows();
+  if (IsListed(context, statement, std::string(kRetentionOption))) {
+    rows.AddRow({TextValue(kRetentionOption),
+                 TextValue(std::to_string(context.snapshot().RetentionDays(*object))), TextValue("1"),
+                 TextValue(setter == nullptr ? "" : KindName(setter->kind)),
+                 TextValue("For how many days old versions can be read and restored"), TextValue("NUMBER")});
+  }
+  return Listing(StatementType::kShow, std::move(rows));
+}
+
+PreparedStatement ShowParameters(StatementContext& context, const ast::Show& statement) {
+  if (statement.in_type || !statement.in_name.empty()) return ShowObjectParameters(context, statement);
   constexpr std::string_view kTypeNames[] = {"BOOLEAN", "NUMBER", "STRING"};
-  ResultBuilder rows({{"key"}, {"value"}, {"default"}, {"level"}, {"description"}, {"type"}});
+  ResultBuilder rows = ParameterRows();
   for (const Parameter& parameter : context.state().parameters.List()) {
     if (!IsListed(context, statement, std::string(parameter.name))) continue;
     rows.AddRow({TextValue(parameter.name), TextValue(parameter.value), TextValue(parameter.default_value),

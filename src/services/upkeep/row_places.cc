@@ -31,7 +31,7 @@ int64_t DistanceAlongCurve(std::span<uint32_t> point, int bits) {
   return static_cast<int64_t>(gray);
 }
 
-/// For each row of `key`, how many of `quantiles` lie below it.
+/// For each row of `key`, how many of `quantiles` are at or below it.
 std::vector<uint32_t> Ranks(const Vector& key, const std::vector<Value>& quantiles) {
   VectorBuilder builder(key.representation(), quantiles.size());
   for (const Value& quantile : quantiles) builder.Append(quantile);
@@ -39,7 +39,7 @@ std::vector<uint32_t> Ranks(const Vector& key, const std::vector<Value>& quantil
   std::vector<uint32_t> ranks(key.size());
   for (size_t row = 0; row < key.size(); ++row) {
     for (size_t step = (bounds.size() + 1) / 2; step > 0; step /= 2) {
-      if (CompareRows(bounds, ranks[row] + step - 1, key, row) < 0) ranks[row] += step;
+      if (CompareRows(bounds, ranks[row] + step - 1, key, row) <= 0) ranks[row] += step;
     }
   }
   return ranks;

@@ -94,10 +94,11 @@ class Upkeep::State {
   bool TakeTurn() { return !options_.shared || turn_.Take(); }
 
   void Loop() {
-    for (bool busy = false; Rest(busy);) {
+    for (bool busy = false, last = false; !last;) {
+      last = !Rest(busy);
       const std::scoped_lock lock(working_);
       try {
-        busy = !paused_ && Round();
+        busy = !last && !paused_ && Round();
         if (!busy) turn_.Release();
       } catch (...) {
         busy = false;
