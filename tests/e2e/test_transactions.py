@@ -182,7 +182,7 @@ def test_concurrent_writers_lose_nothing(client):
                 try:
                     session(f"update {source} set v = v - 5")
                     session(f"insert into log values ({writer})")
-                    session(f"merge into {target} using (select 5 n) on true when matched then update set v = v + n")
+                    session(f"merge into {target} using dual on true when matched then update set v = v + 5")
                     session("commit")
                     break
                 except Error as error:
