@@ -128,6 +128,7 @@ def run(workload: Workload, queries: list[Query], options: argparse.Namespace) -
             duckdb.connect(peer_file, read_only=True, config={"threads": options.threads})
         )
         peer.execute("set enable_progress_bar = false")
+        peer.execute("set default_null_order = 'nulls_last_on_asc_first_on_desc'")  # As in Snowflake.
         firn = stack.enter_context(server.connect(database=workload.name, schema="public")).cursor()
         firn.execute("alter session set use_cached_result = false")
 

@@ -6,7 +6,7 @@ import re
 import subprocess
 from pathlib import Path
 
-from bench.workload import Query, Workload
+from bench.workload import Query, Workload, scaled_name
 from tools.environments import python_of
 from tools.workspace import cached_folder
 
@@ -36,13 +36,12 @@ def make_query(number: int, text: str) -> Query:
 
 def prepare(options: argparse.Namespace) -> Workload:
     python = python_of("tpch")
-    scale = format(options.sf, "f").rstrip("0").rstrip(".")
-    name = f"tpch_sf{scale.replace('.', '_')}"
+    name = scaled_name("tpch", options.sf)
 
     def generate(folder: Path) -> None:
         print(f"Generating {name} in {folder}.", flush=True)
         generator = python.with_name("tpchgen-cli")
-        subprocess.run([generator, "parquet", "--scale-factor", scale, "--output-dir", folder], check=True)
+        subprocess.run([generator, "parquet", "-s", str(options.sf), "--output-dir", folder], check=True)
         (folder / "queries.json").write_bytes(subprocess.check_output([python, "-c", PRINT_QUERIES]))
 
     folder = cached_folder(f"bench/{python.parent.parent.name}/{name}", generate)

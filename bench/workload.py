@@ -22,3 +22,8 @@ class Workload:
     tables: dict[str, Path]
     """A Parquet file for each table, whose schema becomes the table's."""
     queries: list[Query]
+
+
+def scaled_name(benchmark: str, scale_factor: float) -> str:
+    digits = format(scale_factor, "f").rstrip("0").rstrip(".")
+    return f"{benchmark}_sf{digits.replace('.', '_')}"
