@@ -4,12 +4,14 @@ import argparse
 import sys
 from pathlib import Path
 
-from bench import metadata, runner, tpch
+from bench import metadata, runner, scale, tpcds, tpch
 from bench.loading import COPY_OPTIONS
 from tools.workspace import CORES
 
 # Each has `add_options(parser)` and `prepare(options) -> Workload`.
-WORKLOADS = {"tpch": tpch}
+WORKLOADS = {"tpch": tpch, "tpcds": tpcds}
+# Each has `add_options(parser)` and `run(options) -> bool`.
+EXPERIMENTS = {"metadata": metadata, "scale": scale}
 
 
 def positive(text: str) -> int:
@@ -41,10 +43,11 @@ def main() -> int:
         choice = choices.add_parser(name, help=module.__doc__)
         module.add_options(choice)
         add_shared_options(choice)
-    metadata.add_options(choices.add_parser("metadata", help=metadata.__doc__))
+    for name, module in EXPERIMENTS.items():
+        module.add_options(choices.add_parser(name, help=module.__doc__))
     options = parser.parse_args()
-    if options.workload == "metadata":
-        return 0 if metadata.run(options) else 1
+    if options.workload in EXPERIMENTS:
+        return 0 if EXPERIMENTS[options.workload].run(options) else 1
 
     workload = WORKLOADS[options.workload].prepare(options)
     by_name = {query.name: query for query in workload.queries}

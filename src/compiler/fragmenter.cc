@@ -179,6 +179,7 @@ class Fragmenter {
   /// Puts beneath `aggregate` one that runs on each worker, and makes `aggregate` combine their results.
   void SplitAggregate(AggregateNode& aggregate) {
     auto partial = MakePlan<AggregateNode>(std::move(aggregate.inputs[0]));
+    partial->is_partial = true;
     partial->estimated_rows = std::min(aggregate.estimated_rows * workers_, partial->input().estimated_rows);
     for (auto& [column, value] : aggregate.keys) {
       partial->keys.push_back({plan_.NewColumn(column.type), value});

@@ -204,7 +204,10 @@ size_t Vector::ByteSize() const {
   const auto heap_bytes = [](const StringRef& text) -> size_t { return text.is_inline() ? 0 : text.size(); };
   if (is_dictionary()) {
     if (entries_->size() <= size_) return bytes + entries_->ByteSize();
-    for (size_t row = 0; row < size_; ++row) bytes += sizeof(StringRef) + heap_bytes(StringAt(row));
+    // Each entry is a cache miss, so a sample stands for all.
+    const size_t step = (size_ / 32) + 1;
+    for (size_t row = 0; row < size_; row += step)
+      bytes += step * (sizeof(StringRef) + heap_bytes(StringAt(row)));
   } else if (physical_ == Physical::kString) {
     for (size_t row = 0; row < elements; ++row) bytes += heap_bytes(data<StringRef>()[row]);
   }

@@ -4,6 +4,7 @@
 
 #include "base/error_codes.h"
 #include "base/serial.h"
+#include "data/masks.h"
 
 namespace firn {
 namespace {
@@ -110,6 +111,13 @@ void WriteDictionary(Writer& writer, const Vector& vector) {
     return;
   }
   const Vector old_codes = vector.codes().ToWidth(Physical::kInt32);
+  if (entries.size() > 8 * vector.size() && vector.size() > 0) {
+    // Few rows can share an entry, and finding those that do would cost a pass over all entries.
+    WriteFlat(writer,
+              Vector::Integers(Sequence(vector.size()), {0, vector.size() - 1}).WithValidityOf(vector));
+    WriteFlat(writer, vector.Flatten().WithoutValidity());
+    return;
+  }
   std::vector<int32_t> renumbered(entries.size(), -1);
   std::vector<uint32_t> used;
   Buffer<int32_t> codes(vector.size());

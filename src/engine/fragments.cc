@@ -29,6 +29,7 @@ class Sender final : public Consumer {
   }
 
   bool Satisfied() const override { return !peers_.IsWanted(index_); }
+  bool WantsMoreOf(Task) const override { return !Satisfied(); }
 
   void Flush() {
     for (std::vector<Outbox>* outboxes : outboxes_.All()) {

@@ -37,6 +37,8 @@ class Consumer {
   virtual void Push(Batch batch, Task task) = 0;
   /// Whether it has all it needs, so that the source may start no more morsels.
   virtual bool Satisfied() const { return false; }
+  /// Whether a morsel that has started must go on. False only if satisfied.
+  virtual bool WantsMoreOf(Task) const { return true; }
 };
 
 /// A consumer that hands rows on.
@@ -44,6 +46,7 @@ class Stage : public Consumer {
  public:
   explicit Stage(Consumer& out) : out_(out) {}
   bool Satisfied() const override { return out_.Satisfied(); }
+  bool WantsMoreOf(Task task) const override { return out_.WantsMoreOf(task); }
 
  protected:
   Consumer& out() const { return out_; }

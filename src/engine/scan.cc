@@ -41,6 +41,7 @@ class Scan {
     for (const JoinFilterUse& use : node.join_filters) {
       const auto found = execution.join_filters.find(use.filter);
       if (found == execution.join_filters.end()) continue;
+      found->second->Build();
       read.Add(offered[Positions({{use.column}}, offered)[0]]);
       join_filters_.emplace_back(found->second.get(), Positions({{use.column}}, read.layout())[0]);
     }
@@ -233,7 +234,7 @@ class Scan {
   void ScanRowGroup(ScanPiece piece, Consumer& out, Task task) {
     const Batch rows = Read(piece, task.slot);
     SlotFilter& slot = filters_.Get(task.slot, *this);
-    for (size_t first = 0; first < rows.rows;) {
+    for (size_t first = 0; first < rows.rows && out.WantsMoreOf(task);) {
       const size_t count = std::min(slot.stride, rows.rows - first);
       Batch kept = slot.filter.Apply(rows, wanted_count_, first, count);
       first += count;

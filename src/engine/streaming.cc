@@ -43,10 +43,10 @@ class FilterStage final : public Stage {
 class Head final : public Consumer {
  public:
   Head(uint64_t needed, Execution& execution)
-      : needed_(needed), collector_(execution), progress_(execution) {}
+      : needed_(needed), collector_(execution), progress_(execution.slots()) {}
 
   void Push(Batch batch, Task task) override {
-    auto& [morsel, rows] = progress_.Get(task.slot);
+    auto& [morsel, rows] = progress_[task.slot];
     if (std::exchange(morsel, task.morsel) != task.morsel) rows = 0;
     if (rows >= needed_) return;
     rows += batch.rows;
@@ -54,6 +54,9 @@ class Head final : public Consumer {
     collector_.Push(std::move(batch), task);
   }
   bool Satisfied() const override { return collected_ >= needed_; }
+  bool WantsMoreOf(Task task) const override {
+    return progress_[task.slot].first != task.morsel || progress_[task.slot].second < needed_;
+  }
 
   Materialized Finish() { return collector_.Finish(); }
 
@@ -61,7 +64,7 @@ class Head final : public Consumer {
   uint64_t needed_;
   std::atomic<uint64_t> collected_ = 0;
   Collector collector_;
-  PerSlot<std::pair<uint64_t, uint64_t>> progress_;
+  std::vector<std::pair<uint64_t, uint64_t>> progress_;  // By slot: a morsel, and its rows so far.
 };
 
 }  // namespace

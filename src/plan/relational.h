@@ -36,7 +36,9 @@ struct AggregateNode : PlanNodeOf<PlanKind::kAggregate> {
   std::vector<std::vector<uint32_t>> grouping_sets;
   /// With grouping sets: the index of the set that made the row.
   std::optional<Column> set_number;
-  FIRN_FIELDS(keys, aggregates, grouping_sets, set_number)
+  /// Another aggregate combines its rows, so it may give a group in several parts.
+  bool is_partial = false;
+  FIRN_FIELDS(keys, aggregates, grouping_sets, set_number, is_partial)
 };
 
 /// The order survives Filter, Project and Limit above it, and nothing else.

@@ -43,6 +43,7 @@ QUERIES = [
     "select n, text from t order by holey desc nulls first, text, n limit 2500 offset 7",
     "select n, tag from t order by ratio desc, n limit 5",
     "select count(*) from (select a.n from t a join t b on a.scattered = b.scattered limit 10)",
+    "select count(*) from (select 1 from t a, t b, t c limit 5000)",
 ]
 
 

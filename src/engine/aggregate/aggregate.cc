@@ -46,6 +46,8 @@ class Aggregation final : public Consumer {
   /// What it pushes.
   const Layout& output() const { return output_; }
 
+  void GivePartsTo(Consumer& out) { groups_->GivePartsTo(out); }
+
   void Push(Batch batch, Task task) override {
     if (node_.grouping_sets.empty()) return Add(std::span(batch.columns).first(keys_.size()), batch, task);
     for (size_t set = 0; set < node_.grouping_sets.size(); ++set) {
@@ -56,15 +58,15 @@ class Aggregation final : public Consumer {
   }
 
   void Finish(Consumer& out) {
-    if (keys_.empty()) groups_->Add(0, {}, 1, {});
+    if (keys_.empty()) groups_->Add({}, {}, 1, {});
     for (size_t set = 0; set < node_.grouping_sets.size(); ++set) {
-      if (node_.grouping_sets[set].empty()) groups_->Add(0, NullKeys(set, 1), 1, {});
+      if (node_.grouping_sets[set].empty()) groups_->Add({}, NullKeys(set, 1), 1, {});
     }
     for (size_t call = 0; call < calls_.size(); ++call) {
       if (!calls_[call].distinct) continue;
       CallbackConsumer accumulate([&](const Batch& batch, Task task) {
         const HashAggregation::Input input{call, std::span(batch.columns).subspan(keys_.size())};
-        groups_->Add(task.slot, std::span(batch.columns).first(keys_.size()), batch.rows, {&input, 1});
+        groups_->Add(task, std::span(batch.columns).first(keys_.size()), batch.rows, {&input, 1});
       });
       calls_[call].distinct->Finish(accumulate);
       calls_[call].distinct.reset();
@@ -109,12 +111,12 @@ class Aggregation final : public Consumer {
       Batch rows{{keys.begin(), keys.end()}, batch.rows};
       rows.columns.insert(rows.columns.end(), args.begin(), args.end());
       if (filter != nullptr) rows = rows.Take(View(Select(TrueMask(*filter))));
-      if (rows.rows > 0) input.distinct->Add(task.slot, rows.columns, rows.rows, {});
+      if (rows.rows > 0) input.distinct->Add(task, rows.columns, rows.rows, {});
     }
     // An unfiltered DISTINCT makes every group later on.
     const bool groups_follow =
         std::ranges::any_of(calls_, [](const CallInput& call) { return call.distinct && !call.filter; });
-    if (!inputs.empty() || !groups_follow) groups_->Add(task.slot, keys, batch.rows, inputs);
+    if (!inputs.empty() || !groups_follow) groups_->Add(task, keys, batch.rows, inputs);
   }
 
   const AggregateNode& node_;
@@ -129,9 +131,10 @@ class Aggregation final : public Consumer {
 
 void RunAggregate(const AggregateNode& node, const Layout& wanted, Consumer& out, Execution& execution) {
   Aggregation aggregation(node, wanted, execution);
-  RunProjected(node.input(), aggregation.exprs(), aggregation, execution);
   const std::vector<size_t> positions = Positions(wanted, aggregation.output());
   CallbackConsumer pick([&](const Batch& batch, Task task) { out.Push(Pick(batch, positions), task); });
+  if (node.is_partial) aggregation.GivePartsTo(pick);
+  RunProjected(node.input(), aggregation.exprs(), aggregation, execution);
   aggregation.Finish(pick);
 }
 

@@ -41,9 +41,9 @@ HashAggregation::Accumulators HashAggregation::MakeAccumulators() const {
   return accumulators;
 }
 
-void HashAggregation::Add(size_t slot_number, std::span<const Vector> keys, size_t rows,
+void HashAggregation::Add(Task task, std::span<const Vector> keys, size_t rows,
                           std::span<const Input> inputs) {
-  Slot& slot = slots_.Get(slot_number, execution_.resources.budget);
+  Slot& slot = slots_.Get(task.slot, execution_.resources.budget);
   if (!slot.grouper) {
     slot.grouper.emplace(keys_);
     slot.accumulators = MakeAccumulators();
@@ -63,10 +63,16 @@ void HashAggregation::Add(size_t slot_number, std::span<const Vector> keys, size
     }
   }
   slot.memory.Resize(slot.grouper->ByteSize() + ByteSize(slot.accumulators));
-  if (group_count >= kLargestHashedRun - kBatchRows && !slot.grouper->used_array()) Seal(slot, kPartitions);
+  if (group_count < kLargestHashedRun - kBatchRows || slot.grouper->used_array()) return;
+  parts_out_ != nullptr ? GiveParts(slot, task) : Seal(slot, kPartitions);
 }
 
-void HashAggregation::Seal(Slot& slot, size_t partitions) {
+void HashAggregation::GiveParts(Slot& slot, Task task) const {
+  Emit(slot.grouper->table(), slot.accumulators, 0, slot.grouper->table().size(), *parts_out_, task);
+  slot.grouper.reset();
+}
+
+void HashAggregation::Seal(Slot& slot, size_t partitions) const {
   const GroupTable& table = slot.grouper->table();
   const Buffer<uint16_t> partition_of(table.size());
   std::ranges::transform(table.hashes(), partition_of.data(),
@@ -74,13 +80,28 @@ void HashAggregation::Seal(Slot& slot, size_t partitions) {
   Partitioned groups = Partition(partition_of, partitions);
   Batch keys = table.Keys(View(groups.items));
   slot.grouper.reset();
-  slot.memory.Resize(keys.ByteSize() + (keys.rows * sizeof(uint32_t)) + ByteSize(slot.accumulators));
+  // The states are put in order now, while they are in the cache, so that merging reads them straight
+  // through.
+  Accumulators ordered = MakeAccumulators();
+  for (size_t i = 0; i < ordered.size(); ++i) {
+    ordered[i]->Resize(keys.rows);
+    ordered[i]->Merge(*slot.accumulators[i], View(groups.items), View(Sequence(keys.rows)));
+  }
+  slot.accumulators.clear();
+  slot.memory.Resize(keys.ByteSize() + ByteSize(ordered));
   slot.runs.push_back(
-      {std::move(groups), std::move(keys), std::move(slot.accumulators), std::move(slot.memory)});
+      {std::move(groups.starts), std::move(keys), std::move(ordered), std::move(slot.memory)});
 }
 
 void HashAggregation::Finish(Consumer& out) {
   const std::vector<Slot*> slots = slots_.All();
+  if (parts_out_ != nullptr) {
+    for (const Slot* slot : slots) CountMemory(node_, slot->memory.bytes(), execution_);
+    ForEachMorsel(node_, slots.size(), out, execution_, [&](size_t index, Task task) {
+      if (slots[index]->grouper) GiveParts(*slots[index], task);
+    });
+    return;
+  }
   if (slots.size() == 1 && slots[0]->runs.empty()) {
     const Slot& slot = *slots[0];
     CountMemory(node_, slot.memory.bytes(), execution_);
@@ -118,16 +139,18 @@ void HashAggregation::MergePartition(std::span<Run* const> runs, size_t partitio
   const Accumulators accumulators = MakeAccumulators();
   MemoryReservation memory(execution_.resources.budget);
   size_t most_groups = 0;
-  for (const Run* run : runs) most_groups += run->groups.Items(partition).size();
+  for (const Run* run : runs)
+    most_groups += run->partition_starts[partition + 1] - run->partition_starts[partition];
   table.Reserve(std::min(most_groups, kLargestHashedRun));
   for (const Run* run : runs) {
-    const Selection from = run->groups.Items(partition);
-    if (from.empty()) continue;
+    const uint32_t first = run->partition_starts[partition];
+    const SelectionBuffer from = Sequence(run->partition_starts[partition + 1] - first, first);
+    if (from.size() == 0) continue;
     const SelectionBuffer to(from.size());
-    table.Assign(run->keys.Slice(run->groups.starts[partition], from.size()).columns, from.size(), to.data());
+    table.Assign(run->keys.Slice(first, from.size()).columns, from.size(), to.data());
     for (size_t i = 0; i < accumulators.size(); ++i) {
       accumulators[i]->Resize(table.size());
-      accumulators[i]->Merge(*run->accumulators[i], from, View(to));
+      accumulators[i]->Merge(*run->accumulators[i], View(from), View(to));
     }
     memory.Resize(table.ByteSize() + ByteSize(accumulators));
   }

@@ -27,8 +27,12 @@ class HashAggregation {
   HashAggregation(const PlanNode& node, const Layout& keys, std::vector<const AggregateCall*> calls,
                   Execution& execution);
 
+  /// From now on a table that fills is pushed to `out` as it is, and nothing is merged: for when a group may
+  /// be given in parts.
+  void GivePartsTo(Consumer& out) { parts_out_ = &out; }
+
   /// Makes a group for each row of `keys`, and updates the accumulators that `inputs` name.
-  void Add(size_t slot, std::span<const Vector> keys, size_t rows, std::span<const Input> inputs);
+  void Add(Task task, std::span<const Vector> keys, size_t rows, std::span<const Input> inputs);
   /// Pushes a row for each group: its keys, then the result of each call.
   void Finish(Consumer& out);
 
@@ -36,8 +40,8 @@ class HashAggregation {
   using Accumulators = std::vector<std::unique_ptr<Accumulator>>;
 
   struct Run {
-    Partitioned groups;
-    Batch keys;  // In the order of `groups.items`.
+    std::vector<uint32_t> partition_starts;  // The groups are in order of partition.
+    Batch keys;
     Accumulators accumulators;
     MemoryReservation memory;
   };
@@ -51,7 +55,8 @@ class HashAggregation {
   };
 
   Accumulators MakeAccumulators() const;
-  static void Seal(Slot& slot, size_t partitions);
+  void Seal(Slot& slot, size_t partitions) const;
+  void GiveParts(Slot& slot, Task task) const;
   void MergePartition(std::span<Run* const> runs, size_t partition, Consumer& out, Task task) const;
   static void Emit(const GroupTable& table, const Accumulators& accumulators, size_t first, size_t end,
                    Consumer& out, Task task);
@@ -61,6 +66,7 @@ class HashAggregation {
   std::vector<const AggregateCall*> calls_;
   Execution& execution_;
   PerSlot<Slot> slots_;
+  Consumer* parts_out_ = nullptr;
 };
 
 }  // namespace firn

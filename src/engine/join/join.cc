@@ -75,6 +75,7 @@ class Probe final : public Stage {
       TryCandidates(round);
     }
 
+    if (!WantsMoreOf(task)) return;
     if (shape_.type == JoinType::kMark) return EmitMarked(round);
     if (shape_.type == JoinType::kAnti || shape_.keeps_unmatched_probe()) Invert(round.matched);
     if (round.matched.size() > 0) EmitProbeRows(round, Select(round.matched));
@@ -165,7 +166,9 @@ class Probe final : public Stage {
           pairs.probe[count] = row;
           pairs.build[count] = entry_rows[entry];
           count += tags == nullptr || tags[entry] == static_cast<uint32_t>(open.hashes[row]) ? 1 : 0;
-          if (count == kBatchRows) flush();
+          if (count < kBatchRows) continue;
+          flush();
+          if (!WantsMoreOf(round.task)) return;
         }
       }
       flush();

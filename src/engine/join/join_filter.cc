@@ -17,14 +17,17 @@ uint64_t BloomBits(uint64_t hash) {
 }  // namespace
 
 JoinFilter::JoinFilter(Vector keys, bool is_on_all_workers, std::shared_ptr<const KeyBitmap> bitmap)
-    : keys_(std::move(keys)),
-      is_on_all_workers_(is_on_all_workers),
-      bitmap_(bitmap ? std::move(bitmap) : KeyBitmap::TryBuild(keys_)) {
-  if (bitmap_) return;
-  range_ = ColumnRange::Of(keys_);
-  bloom_.resize(std::bit_ceil((keys_.size() / 4) + 64));
-  for (const uint64_t hash : HashRows({&keys_, 1}, keys_.size()))
-    bloom_[hash & (bloom_.size() - 1)] |= BloomBits(hash);
+    : keys_(std::move(keys)), is_on_all_workers_(is_on_all_workers), bitmap_(std::move(bitmap)) {}
+
+void JoinFilter::Build() const {
+  std::call_once(is_built_, [&] {
+    if (!bitmap_) bitmap_ = KeyBitmap::TryBuild(keys_);
+    if (bitmap_) return;
+    range_ = ColumnRange::Of(keys_);
+    bloom_.resize(std::bit_ceil((keys_.size() / 4) + 64));
+    for (const uint64_t hash : HashRows({&keys_, 1}, keys_.size()))
+      bloom_[hash & (bloom_.size() - 1)] |= BloomBits(hash);
+  });
 }
 
 bool JoinFilter::MayMatch(const ColumnRange& range) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <vector>
 
 #include "data/statistics.h"
@@ -19,6 +20,8 @@ class JoinFilter {
   /// Whether every worker has made this same filter, so that none need send it.
   bool is_on_all_workers() const { return is_on_all_workers_; }
 
+  /// Must precede the tests below. A filter that is only passed on to other workers is spared the work.
+  void Build() const;
   bool MayMatch(const ColumnRange& range) const;
   /// The rows of `values` that may match.
   SelectionBuffer Passing(const Vector& values) const;
@@ -26,9 +29,10 @@ class JoinFilter {
  private:
   Vector keys_;
   bool is_on_all_workers_;
-  std::shared_ptr<const KeyBitmap> bitmap_;
-  ColumnRange range_;
-  std::vector<uint64_t> bloom_;
+  mutable std::once_flag is_built_;
+  mutable std::shared_ptr<const KeyBitmap> bitmap_;
+  mutable ColumnRange range_;
+  mutable std::vector<uint64_t> bloom_;
 };
 
 }  // namespace firn

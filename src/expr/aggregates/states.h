@@ -37,8 +37,20 @@ class SeenGroups {
   void Mark(const Vector& values, Selection groups) {
     if (unseen_ == 0) return;
     uint8_t* seen = seen_.data();
+    const uint32_t* group = groups.data();
     size_t found = 0;
-    ForEachPresent(values, [&](size_t row) { found += std::exchange(seen[groups[row]], 1) ^ 1; });
+    if (const uint8_t* valid = values.validity()) {
+      for (size_t row = 0; row < groups.size(); ++row) found += Raise(seen[group[row]], valid[row]);
+    } else {
+      for (size_t row = 0; row < groups.size(); ++row) found += Raise(seen[group[row]], 1);
+    }
+    unseen_ -= found;
+  }
+  void Merge(const SeenGroups& other, Selection from, Selection to) {
+    uint8_t* seen = seen_.data();
+    const uint8_t* seen_there = other.seen_.data();
+    size_t found = 0;
+    for (size_t i = 0; i < from.size(); ++i) found += Raise(seen[to[i]], seen_there[from[i]]);
     unseen_ -= found;
   }
   /// `results`, of the groups from `first`, with NULL for those that had no value.
@@ -50,6 +62,9 @@ class SeenGroups {
   }
 
  private:
+  /// 1 if that changed the flag.
+  static size_t Raise(uint8_t& flag, uint8_t value) { return value & ~std::exchange(flag, flag | value); }
+
   std::vector<uint8_t> seen_;
   size_t unseen_ = 0;
 };

@@ -99,14 +99,21 @@ class IntegerSum final : public Accumulator {
   }
 
   void Merge(Accumulator& other, Selection from, Selection to) override {
-    const auto& source = static_cast<const IntegerSum&>(other);
-    for (size_t i = 0; i < from.size(); ++i) {
-      if (!source.seen_.Has(from[i])) continue;
-      seen_.Mark(to[i]);
-      const Int128 sum = source.sums_.At(from[i]);
-      Extend(sum < 0 ? -sum : sum);
-      Add(to[i], sum);
+    auto& source = static_cast<IntegerSum&>(other);
+    seen_.Merge(source.seen_, from, to);
+    if (source.sums_.is_wide()) sums_.Widen();
+    if (!sums_.is_wide()) {
+      Int128 reach = 0;
+      for (const uint32_t group : from) reach += std::abs(source.sums_.narrow()[group]);
+      Extend(reach);
     }
+    if (sums_.is_wide()) {
+      for (size_t i = 0; i < from.size(); ++i) AddWide(to[i], source.sums_.At(from[i]));
+      return;
+    }
+    int64_t* sums = sums_.narrow();
+    const int64_t* parts = source.sums_.narrow();
+    for (size_t i = 0; i < from.size(); ++i) sums[to[i]] += parts[from[i]];
   }
 
   Vector Finish(size_t first, size_t count) override {
@@ -171,10 +178,8 @@ class DoubleSum final : public Accumulator {
 
   void Merge(Accumulator& other, Selection from, Selection to) override {
     const auto& source = static_cast<const DoubleSum&>(other);
-    for (size_t i = 0; i < from.size(); ++i) {
-      if (source.seen_.Has(from[i])) seen_.Mark(to[i]);
-      sums_[to[i]] += source.sums_[from[i]];
-    }
+    seen_.Merge(source.seen_, from, to);
+    for (size_t i = 0; i < from.size(); ++i) sums_[to[i]] += source.sums_[from[i]];
   }
 
   Vector Finish(size_t first, size_t count) override {
