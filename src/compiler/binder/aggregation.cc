@@ -6,6 +6,7 @@
 
 #include "base/error_codes.h"
 #include "expr/typing.h"
+#include "plan/window.h"
 
 namespace firn::binder {
 namespace {
@@ -159,8 +160,21 @@ ExprPtr Aggregation::LiftColumn(const ExprPtr& column, Ungrouped ungrouped) {
     return lifted_[id] = std::move(lifted);
   }
   if (!definition->node) throw ungrouped(id);
+  if (definition->node->Is<WindowNode>()) {
+    LiftWindow(id, ungrouped);
+    return lifted_[id] = column;
+  }
   if (lifted_subqueries_.insert(definition->node.get()).second) LiftSubquery(id, ungrouped);
   return column;
+}
+
+void Aggregation::LiftWindow(ColumnId result, Ungrouped ungrouped) {
+  std::vector<ExprPtr> inputs;
+  ForEachExpr(*pending_.Find(result)->node, [&](ExprPtr& input) {
+    if (!input->is_constant()) input = Lift(input, ungrouped);
+    inputs.push_back(input);
+  });
+  pending_.Find(result)->inputs = std::move(inputs);
 }
 
 void Aggregation::LiftSubquery(ColumnId result, Ungrouped ungrouped) {

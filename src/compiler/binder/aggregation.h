@@ -46,6 +46,7 @@ class Aggregation {
   void BuildKey(const ExprPtr& key, AggregateNode& node, std::vector<Assignment>& above);
   ExprPtr GroupingValue(const GroupingCall& call, const AggregateNode& node) const;
   ExprPtr LiftColumn(const ExprPtr& column, Ungrouped ungrouped);
+  void LiftWindow(ColumnId result, Ungrouped ungrouped);
   void LiftSubquery(ColumnId result, Ungrouped ungrouped);
 
   BindContext& context_;

@@ -10,6 +10,7 @@
 #include "base/error_codes.h"
 #include "compiler/binder/aggregation.h"
 #include "compiler/binder/star.h"
+#include "compiler/binder/windows.h"
 #include "expr/evaluator.h"
 #include "expr/typing.h"
 
@@ -17,21 +18,6 @@ namespace firn::binder {
 namespace {
 
 constexpr ErrorKind kMissingWindow{2060, "42601", true};
-
-constexpr std::string_view kWindowFunctions[] = {"ROW_NUMBER",
-                                                 "RANK",
-                                                 "DENSE_RANK",
-                                                 "PERCENT_RANK",
-                                                 "CUME_DIST",
-                                                 "NTILE",
-                                                 "LAG",
-                                                 "LEAD",
-                                                 "FIRST_VALUE",
-                                                 "LAST_VALUE",
-                                                 "NTH_VALUE",
-                                                 "RATIO_TO_REPORT",
-                                                 "CONDITIONAL_TRUE_EVENT",
-                                                 "CONDITIONAL_CHANGE_EVENT"};
 
 void CheckAtMost(size_t most, const ast::Call& call) {
   if (call.args.size() <= most) return;
@@ -163,19 +149,9 @@ bool ReadsOnlyOuterColumns(const AggregateRequest& request, const PendingColumns
          std::ranges::all_of(sources, [&](ColumnId column) { return pending.IsOuter(column); });
 }
 
-ExprPtr BindAggregateCall(const std::string& name, const ast::Call& call, ExpressionBinder& binder) {
-  AggregateRequest request{.name = name, .distinct = call.distinct};
-  if (name == "COUNT" && call.args.empty()) {
-    throw Error(errors::kTooFewArguments, "not enough arguments for function [COUNT()], expected 1, got 0");
-  }
-  const bool counts_rows =
-      name == "COUNT" && !call.distinct && call.args.size() == 1 && IsBareStar(*call.args[0]);
-  binder.BindArguments([&](ExpressionBinder& arguments) {
-    if (!counts_rows) request.args = BindArgumentList(name, call, arguments);
-    for (const ast::OrderItem& item : call.within_group) {
-      request.order_by.push_back(arguments.MakeSortKey(arguments.Bind(*item.value), item));
-    }
-  });
+ExprPtr BindAggregateCall(const ast::Call& call, ExpressionBinder& binder) {
+  AggregateRequest request;
+  binder.BindArguments([&](ExpressionBinder& arguments) { request = BindAggregateRequest(call, arguments); });
   if (ReadsOnlyOuterColumns(request, binder.pending())) return binder.BindInOuter(call);
   Aggregation& aggregation = AggregationFor(call, binder);
   return BindAggregate(
@@ -192,17 +168,33 @@ ExprPtr BindGrouping(const std::string& name, const ast::Call& call, ExpressionB
 
 }  // namespace
 
+AggregateRequest BindAggregateRequest(const ast::Call& call, ExpressionBinder& binder) {
+  const std::string& name = call.name.last();
+  AggregateRequest request{.name = name, .distinct = call.distinct};
+  if (name == "COUNT" && call.args.empty()) {
+    throw Error(errors::kTooFewArguments, "not enough arguments for function [COUNT()], expected 1, got 0");
+  }
+  const bool counts_rows =
+      name == "COUNT" && !call.distinct && call.args.size() == 1 && IsBareStar(*call.args[0]);
+  if (!counts_rows) request.args = BindArgumentList(name, call, binder);
+  for (const ast::OrderItem& item : call.within_group) {
+    if (!item.value) throw Error(errors::kInvalidStatement, "WITHIN GROUP cannot have ORDER BY ALL.");
+    request.order_by.push_back(binder.MakeSortKey(binder.Bind(*item.value), item));
+  }
+  return request;
+}
+
 ExprPtr BindCall(const ast::Call& call, ExpressionBinder& binder) {
   const std::string& name = call.name.last();
   if (call.name.parts.size() > 1) {
     throw Error(errors::kUnknownFunction, "Unknown user-defined function " + call.name.ToString());
   }
-  if (call.over) throw NotImplemented("window function " + name);
-  if (call.ignore_nulls.has_value() || std::ranges::contains(kWindowFunctions, name)) {
+  if (call.over) return BindWindowCall(call, binder);
+  if (call.ignore_nulls.has_value() || IsWindowFunction(name)) {
     throw Error(kMissingWindow, "Missing window specification for function [" + AsciiUpper(call.text) + "].");
   }
   if (!call.named_args.empty()) throw NotImplemented("named arguments of " + name);
-  if (IsAggregateFunction(name)) return BindAggregateCall(name, call, binder);
+  if (IsAggregateFunction(name)) return BindAggregateCall(call, binder);
 
   ExprPtr value = name == "GROUPING" || name == "GROUPING_ID" ? BindGrouping(name, call, binder)
                                                               : BindContextFunction(name, call, binder);

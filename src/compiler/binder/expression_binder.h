@@ -14,12 +14,15 @@
 namespace firn::binder {
 
 class Aggregation;
+class Windows;
 
 /// Where an expression stands.
 enum class Clause : uint8_t {
   kSelect,
-  kHaving,
+  kQualify,
   kOrderBy,
+  // These allow no window function.
+  kHaving,
   // These allow no aggregate.
   kWhere,
   kOn,
@@ -47,6 +50,7 @@ class ExpressionBinder {
 
   /// Lets the clauses that allow aggregates add them to `aggregation`. `arguments` binds what they read.
   void AllowAggregates(Aggregation& aggregation, ExpressionBinder& arguments);
+  void AllowWindows(Windows& windows) { windows_ = &windows; }
   /// Makes `outputs` hide the columns of the same names in ORDER BY.
   void SetOutputs(std::span<const NamedValue> outputs);
 
@@ -71,7 +75,9 @@ class ExpressionBinder {
   PendingColumns& pending() const { return pending_; }
   Clause clause() const { return clause_; }
   /// Null where aggregates are not allowed.
-  Aggregation* aggregation() const { return clause_ <= Clause::kOrderBy ? aggregation_ : nullptr; }
+  Aggregation* aggregation() const { return clause_ <= Clause::kHaving ? aggregation_ : nullptr; }
+  /// Null where window functions are not allowed.
+  Windows* windows() const { return clause_ <= Clause::kOrderBy ? windows_ : nullptr; }
   /// Calls `bind` with the binder for an aggregate's arguments.
   void BindArguments(FunctionRef<void(ExpressionBinder&)> bind);
   /// How many queries enclose this one.
@@ -98,6 +104,7 @@ class ExpressionBinder {
   const size_t depth_;
   Clause clause_ = Clause::kConstant;
   Aggregation* aggregation_ = nullptr;
+  Windows* windows_ = nullptr;
   ExpressionBinder* arguments_ = this;
 
   std::span<const ast::SelectItem> select_list_;

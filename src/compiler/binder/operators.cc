@@ -19,18 +19,6 @@ ExprPtr Negate(const ExprPtr& value, const Settings& settings) {
   return BindFunction("-", {value}, settings);
 }
 
-ExprPtr AddInterval(ExprPtr time, const ast::Interval& interval, bool subtract, ExpressionBinder& binder) {
-  binder.context().nesting().Deepen(interval.position, interval.parts.size());
-  for (const ast::Interval::Part& part : interval.parts) {
-    ExprPtr amount = BindNumberLiteral(part.amount);
-    if (amount->type != Type::Number(amount->type.precision)) throw NotImplemented("a fractional INTERVAL");
-    if (part.negative != subtract) amount = Negate(amount, binder.settings());
-    time =
-        BindFunction("DATEADD", {MakeText(part.unit), std::move(amount), std::move(time)}, binder.settings());
-  }
-  return time;
-}
-
 /// For <, <=, > and >=: some pair decides, and all before it are equal.
 ExprPtr OrderRows(CompareOp op, std::span<const ExprPtr> left, std::span<const ExprPtr> right,
                   const Settings& settings) {
@@ -51,6 +39,18 @@ CompareOp ToCompareOp(ast::Comparator op) {
                                        CompareOp::kLessEqual, CompareOp::kGreater,  CompareOp::kGreaterEqual,
                                        CompareOp::kSame,      CompareOp::kDistinct};
   return kOps[static_cast<size_t>(op)];
+}
+
+ExprPtr AddInterval(ExprPtr time, const ast::Interval& interval, bool subtract, ExpressionBinder& binder) {
+  binder.context().nesting().Deepen(interval.position, interval.parts.size());
+  for (const ast::Interval::Part& part : interval.parts) {
+    ExprPtr amount = BindNumberLiteral(part.amount);
+    if (amount->type != Type::Number(amount->type.precision)) throw NotImplemented("a fractional INTERVAL");
+    if (part.negative != subtract) amount = Negate(amount, binder.settings());
+    time =
+        BindFunction("DATEADD", {MakeText(part.unit), std::move(amount), std::move(time)}, binder.settings());
+  }
+  return time;
 }
 
 ExprPtr BindOperator(const ast::Operator& node, ExpressionBinder& binder) {

@@ -8,6 +8,7 @@
 /// The expressions that have syntax of their own. Their typing is left to expr/typing.h.
 namespace firn::binder {
 
+ExprPtr AddInterval(ExprPtr time, const ast::Interval& interval, bool subtract, ExpressionBinder& binder);
 ExprPtr BindOperator(const ast::Operator& node, ExpressionBinder& binder);
 ExprPtr BindComparison(const ast::Comparison& node, ExpressionBinder& binder);
 ExprPtr BindLogical(const ast::Logical& node, ExpressionBinder& binder);

@@ -8,6 +8,7 @@
 #include "compiler/binder/aggregation.h"
 #include "compiler/binder/from.h"
 #include "compiler/binder/query.h"
+#include "compiler/binder/windows.h"
 
 namespace firn::binder {
 namespace {
@@ -33,22 +34,24 @@ class SelectBlock {
         scope_(std::move(from.scope)),
         pending_(context_),
         aggregation_(context_, pending_),
+        windows_(context_, pending_),
         rows_(environment, scope_, pending_, items),
         results_(environment, scope_, pending_, items) {}
 
   Relation Bind(const ast::Select& select, std::span<const ast::OrderItem> order_by) {
     results_.AllowAggregates(aggregation_, rows_);
+    results_.AllowWindows(windows_);
+    windows_.SetNamed(select.windows);
     BindOutputs(select);
     BindGroupBy(select);
-    ExprPtr having = select.having ? results_.In(Clause::kHaving).BindCondition(*select.having) : nullptr;
-    if (select.qualify) RefuseQualify(*select.qualify);
+    ExprPtr having = select.having ? BindFilter(results_.In(Clause::kHaving), *select.having) : nullptr;
+    const ExprPtr qualify = select.qualify ? BindQualify(*select.qualify) : nullptr;
     BindOrderBy(order_by);
 
     const bool groups = aggregation_.has_calls() || !select.group_by.empty() || select.group_by_all || having;
     if (select.where) {
       // Without grouping, WHERE sees the very values that the result shows.
-      pending_.AttachFilter((groups ? rows_ : results_).In(Clause::kWhere).BindCondition(*select.where),
-                            plan_);
+      pending_.AttachFilter(BindFilter((groups ? rows_ : results_).In(Clause::kWhere), *select.where), plan_);
     }
     if (groups) Group(aggregation_);
     if (having) {
@@ -57,6 +60,7 @@ class SelectBlock {
       };
       pending_.AttachFilter(aggregation_.Lift(having, ungrouped), plan_);
     }
+    AttachWindows(groups ? &aggregation_ : nullptr, qualify, select.position);
     if (select.distinct) {
       Aggregation distinct(context_, pending_);
       for (const NamedValue& output : outputs_) distinct.AddKey(output.value);
@@ -66,6 +70,7 @@ class SelectBlock {
   }
 
   Relation SortAll(std::span<const ast::OrderItem> order_by) {
+    results_.AllowWindows(windows_);
     for (const NamedColumn& named : scope_.columns().all())
       outputs_.push_back({named.name, MakeColumn(named.column)});
     BindOrderBy(order_by);
@@ -97,16 +102,20 @@ class SelectBlock {
     return number - 1;
   }
 
+  bool CanBeKey(const Expr& value) const {
+    return !aggregation_.UsesCalls(value) && !windows_.AreUsedBy(value);
+  }
+
   void BindGroupBy(const ast::Select& select) {
     if (select.group_by_all) {
       for (const NamedValue& output : outputs_) {
-        if (!aggregation_.UsesCalls(*output.value)) aggregation_.AddKey(output.value);
+        if (CanBeKey(*output.value)) aggregation_.AddKey(output.value);
       }
     }
     aggregation_.SetGroupingSets(ExpandGroupingSets(select.group_by, [&](const ast::Expr& expr) {
       const std::optional<size_t> output = OutputAt(expr, InvalidGroupBy);
       const ExprPtr key = output ? outputs_[*output].value : BindGroupKey(expr);
-      if (aggregation_.UsesCalls(*key)) {
+      if (!CanBeKey(*key)) {
         throw InvalidGroupBy(output ? outputs_[*output].name : AsciiUpper(expr.text), expr.position);
       }
       return aggregation_.AddKey(key);
@@ -120,10 +129,26 @@ class SelectBlock {
     return value && !IsVolatile(*value) ? value : key;
   }
 
-  void RefuseQualify(const ast::Expr& condition) {
-    results_.In(Clause::kHaving).Bind(condition);
+  /// WHERE or HAVING, into which an alias could bring a window function.
+  ExprPtr BindFilter(ExpressionBinder& binder, const ast::Expr& condition) const {
+    ExprPtr value = binder.BindCondition(condition);
+    if (windows_.AreUsedBy(*value)) throw MisplacedWindow(condition.text, condition.position);
+    return value;
+  }
+
+  ExprPtr BindQualify(const ast::Expr& condition) {
+    ExprPtr value = results_.In(Clause::kQualify).BindCondition(condition);
+    if (!windows_.empty()) return value;
     throw Error(errors::kQualifyWithoutWindow, "found QUALIFY clause but no window function.",
                 condition.position);
+  }
+
+  /// Every window sees the rows that `qualify`, which may be null, rejects.
+  void AttachWindows(Aggregation* grouping, const ExprPtr& qualify, SourcePosition position) {
+    const auto ungrouped = [&](ColumnId id) { return InvalidGroupBy(scope_.Describe(id), position); };
+    const ExprPtr condition = qualify && grouping != nullptr ? grouping->Lift(qualify, ungrouped) : qualify;
+    windows_.Attach(grouping, ungrouped, plan_);
+    if (condition) pending_.AttachFilter(condition, plan_);
   }
 
   void BindOrderBy(std::span<const ast::OrderItem> order_by) {
@@ -194,6 +219,7 @@ class SelectBlock {
   const Scope scope_;
   PendingColumns pending_;
   Aggregation aggregation_;
+  Windows windows_;
   // An alias with a subquery is computed once below the grouping and once above, so each has its own binder.
   ExpressionBinder rows_;
   ExpressionBinder results_;
@@ -207,7 +233,6 @@ Relation BindSelect(const ast::Select& select, std::span<const ast::OrderItem> o
                     const Environment& environment) {
   environment.context.CountQueryBlock(select.position);
   if (select.connect_by) throw NotImplemented("CONNECT BY", select.connect_by->position);
-  if (!select.windows.empty()) throw NotImplemented("WINDOW", select.windows[0].name.position);
   FromClause from = select.from ? BindFrom(*select.from, select.items, environment) : FromClause{SingleRow()};
   Relation relation = SelectBlock(std::move(from), select.items, environment).Bind(select, order_by);
   ApplyLimit(select.top.get(), nullptr, environment, relation.plan);

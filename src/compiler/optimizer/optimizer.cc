@@ -33,6 +33,7 @@ void RunAllPasses(Context& context) {
   RemoveAliases(context);
   SimplifyJoins(context);
   PushDownPredicates(context);
+  MergeWindows(context);
   FormTopK(context);
   AssignFiles(context, true);
   PruneColumns(context);

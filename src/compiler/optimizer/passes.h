@@ -33,6 +33,9 @@ void PushDownPredicates(Context& context);
 /// Computes equal aggregates once.
 void MergeAggregates(Context& context);
 
+/// Sorts once for the window functions that partition and order alike.
+void MergeWindows(Context& context);
+
 /// Tells a sort how many rows the limit above it wants.
 void FormTopK(Context& context);
 

@@ -12,40 +12,8 @@
 namespace firn {
 namespace {
 
-constexpr auto kNotBuilt = std::to_array<std::string_view>({"APPROX_COUNT_DISTINCT",
-                                                            "APPROX_PERCENTILE",
-                                                            "APPROX_TOP_K",
-                                                            "ARRAYAGG",
-                                                            "ARRAY_AGG",
-                                                            "ARRAY_UNION_AGG",
-                                                            "ARRAY_UNIQUE_AGG",
-                                                            "BITAND_AGG",
-                                                            "BITOR_AGG",
-                                                            "BITXOR_AGG",
-                                                            "BOOLXOR_AGG",
-                                                            "CORR",
-                                                            "COVAR_POP",
-                                                            "COVAR_SAMP",
-                                                            "HASH_AGG",
-                                                            "HLL",
-                                                            "KURTOSIS",
-                                                            "LISTAGG",
-                                                            "MAX_BY",
-                                                            "MEDIAN",
-                                                            "MIN_BY",
-                                                            "MODE",
-                                                            "OBJECT_AGG",
-                                                            "PERCENTILE_CONT",
-                                                            "PERCENTILE_DISC",
-                                                            "SKEW",
-                                                            "STDDEV",
-                                                            "STDDEV_POP",
-                                                            "STDDEV_SAMP",
-                                                            "VARIANCE",
-                                                            "VARIANCE_POP",
-                                                            "VARIANCE_SAMP",
-                                                            "VAR_POP",
-                                                            "VAR_SAMP"});
+constexpr auto kNotBuilt = std::to_array<std::string_view>(
+    {"APPROX_TOP_K", "ARRAYAGG", "ARRAY_AGG", "ARRAY_UNION_AGG", "ARRAY_UNIQUE_AGG", "OBJECT_AGG"});
 
 const AccumulatorKind& KindOf(const AggregateCall& call) {
   const auto found = Aggregates().accumulators.find(call.function);
@@ -58,6 +26,9 @@ const AccumulatorKind& KindOf(const AggregateCall& call) {
 const AggregateRegistry& Aggregates() {
   static const AggregateRegistry registry = [] {
     AggregateRegistry all;
+    AddFolds(all);
+    AddMoments(all);
+    AddOrdered(all);
     AddSums(all);
     AddExtremes(all);
     return all;
@@ -119,6 +90,10 @@ std::optional<std::string> CombiningFunction(const AggregateCall& call) {
   const std::string& combined_by = KindOf(call).combined_by;
   if (call.distinct || combined_by.empty()) return std::nullopt;
   return combined_by;
+}
+
+bool IsSummary(const AggregateCall& call) {
+  return KindOf(call).is_summary || !KindOf(call).combined_by.empty();
 }
 
 std::unique_ptr<Accumulator> MakeAccumulator(const AggregateCall& call, const Settings& settings) {

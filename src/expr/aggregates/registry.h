@@ -33,6 +33,8 @@ struct AccumulatorKind {
   std::unique_ptr<Accumulator> (*make)(const AggregateCall& call, const Settings& settings) = nullptr;
   /// See CombiningFunction. Empty if there is none.
   std::string combined_by;
+  /// See IsSummary, which holds anyway for those that can be combined.
+  bool is_summary = false;
 };
 
 /// SQL's aggregate functions, and the accumulators that they are expressed in.
@@ -43,7 +45,13 @@ struct AggregateRegistry {
 
 const AggregateRegistry& Aggregates();
 
+/// Whether a group's state stays small, the order of rows does not matter, and Merge only reads its source.
+bool IsSummary(const AggregateCall& call);
+
 // One for each file of this folder.
+void AddFolds(AggregateRegistry& registry);
+void AddMoments(AggregateRegistry& registry);
+void AddOrdered(AggregateRegistry& registry);
 void AddSums(AggregateRegistry& registry);
 void AddExtremes(AggregateRegistry& registry);
 

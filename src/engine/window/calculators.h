@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "engine/window/partitions.h"
+
+namespace firn::window {
+
+/// What one function is computed from. Its vectors are flat, and hold all rows.
+struct Input {
+  const WindowNode& node;
+  const WindowFunction& function;
+  const Partitioning& rows;
+  Frames frames;
+  std::vector<Vector> args;  ///< Then the keys of WITHIN GROUP.
+  std::optional<Vector> filter;
+  Execution& execution;
+  MemoryReservation memory;
+
+  const AggregateCall& call() const { return function.call; }
+  RowRange FrameOf(uint32_t row) const { return frames.Of(row, rows); }
+};
+
+/// Gives a function's values for a range of rows. Threads may call it at once.
+using Calculator = std::function<Vector(RowRange range)>;
+
+// Each does the work that all rows share, and charges `input`, which must outlive the result. The first two
+// give nothing for a function of another family.
+Calculator PrepareRanking(const Input& input);
+Calculator PrepareNavigation(Input& input);
+Calculator PrepareAggregate(Input& input);
+
+}  // namespace firn::window

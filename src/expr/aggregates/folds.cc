@@ -1,0 +1,147 @@
+#include <optional>
+#include <string>
+
+#include "expr/aggregates/per_group.h"
+#include "expr/aggregates/registry.h"
+#include "expr/typing.h"
+
+// Aggregates that fold their rows into one small value.
+namespace firn {
+namespace {
+
+struct Bitwise {
+  using State = std::optional<Int128>;
+  static constexpr unsigned kRequired = 1;
+
+  Int128 (*combine)(Int128, Int128);
+
+  size_t Add(State& state, std::span<const Vector> args, size_t row) const {
+    return Merge(state, args[0].data<Int128>()[row]);
+  }
+  size_t Merge(State& state, const State& other) const {
+    if (other) state = state ? combine(*state, *other) : *other;
+    return 0;
+  }
+  static Value Finish(const State& state) { return state ? Value::Integer(*state) : Value(); }
+};
+
+std::unique_ptr<Accumulator> MakeBitwise(const AggregateCall& call, const Settings&) {
+  if (call.function == "BITAND_AGG")
+    return MakePerGroup(call, Bitwise{[](Int128 a, Int128 b) { return a & b; }});
+  if (call.function == "BITOR_AGG")
+    return MakePerGroup(call, Bitwise{[](Int128 a, Int128 b) { return a | b; }});
+  return MakePerGroup(call, Bitwise{[](Int128 a, Int128 b) { return a ^ b; }});
+}
+
+ExprPtr BindBitwise(const AggregateBinding& binding) {
+  const std::string& name = binding.request.name;
+  const char* function = name.contains("AND")   ? "BITAND_AGG"
+                         : name.contains("XOR") ? "BITXOR_AGG"
+                                                : "BITOR_AGG";
+  return binding.Accumulate(
+      function, {BindCast(binding.NumericArg(), Type::Number(), CastMode::kExplicit, binding.settings)},
+      Type::Number());
+}
+
+/// TRUE if exactly one value is.
+ExprPtr BindExactlyOne(const AggregateBinding& binding) {
+  const ExprPtr value = BindCast(binding.arg(), Type::Boolean(), CastMode::kExplicit, binding.settings);
+  const ExprPtr count =
+      BindAggregate({.name = "COUNT_IF", .args = {value}, .distinct = binding.request.distinct},
+                    binding.declare, binding.settings);
+  return MakeCompare(CompareOp::kEqual, count, MakeInteger(1, count->type));
+}
+
+/// Adds the rows' hashes, so their order does not matter and repeats do not cancel.
+struct HashSum {
+  using State = uint64_t;
+  static constexpr unsigned kRequired = 1;
+
+  static size_t Add(State& state, std::span<const Vector> args, size_t row) {
+    return Merge(state, static_cast<uint64_t>(args[0].data<Int128>()[row]));
+  }
+  static size_t Merge(State& state, const State& other) {
+    state += other;
+    return 0;
+  }
+  static Value Finish(const State& state) { return Value::Integer(static_cast<int64_t>(state)); }
+};
+
+std::unique_ptr<Accumulator> MakeHashSum(const AggregateCall& call, const Settings&) {
+  return MakePerGroup(call, HashSum());
+}
+
+ExprPtr BindHashSum(const AggregateBinding& binding) {
+  const ExprPtr row = BindFunction("HASH", binding.request.args, binding.settings);
+  return binding.Accumulate("HASH_AGG", {BindFunction("HASH", {row}, binding.settings)}, Type::Number(19));
+}
+
+/// The first argument at the row where the second is least or greatest.
+struct ValueAtExtreme {
+  struct State {
+    Value key;
+    Value value;
+  };
+  static constexpr unsigned kRequired = 0b10;
+
+  int sign;
+
+  bool Beats(const Value& key, const State& state) const {
+    return state.key.is_null() || key.Compare(state.key) * sign > 0;
+  }
+  static size_t Replace(State& state, State better) {
+    const auto bytes = [](const State& of) { return of.key.string().size() + of.value.string().size(); };
+    const size_t before = bytes(state);
+    state = std::move(better);
+    return bytes(state) - before;
+  }
+
+  size_t Add(State& state, std::span<const Vector> args, size_t row) const {
+    Value key = args[1].ValueAt(row);
+    return Beats(key, state) ? Replace(state, {std::move(key), args[0].ValueAt(row)}) : 0;
+  }
+  size_t Merge(State& state, const State& other) const {
+    return !other.key.is_null() && Beats(other.key, state) ? Replace(state, other) : 0;
+  }
+  static Value Finish(const State& state) { return state.value; }
+};
+
+std::unique_ptr<Accumulator> MakeValueAtExtreme(const AggregateCall& call, const Settings&) {
+  return MakePerGroup(call, ValueAtExtreme{call.function == "MAX_BY" ? 1 : -1});
+}
+
+ExprPtr BindValueAtExtreme(const AggregateBinding& binding) {
+  if (binding.request.args.size() > 2)
+    throw NotImplemented(binding.request.name + " with a number of values");
+  return binding.declare({.function = binding.request.name,
+                          .args = {binding.arg(), ComparisonKey(binding.arg(1))},
+                          .type = binding.arg()->type});
+}
+
+/// Counts exactly.
+ExprPtr BindApproximateCount(const AggregateBinding& binding) {
+  return BindAggregate({.name = "COUNT", .args = binding.request.args, .distinct = true}, binding.declare,
+                       binding.settings);
+}
+
+}  // namespace
+
+void AddFolds(AggregateRegistry& registry) {
+  for (const std::string op : {"AND", "OR", "XOR"}) {
+    const std::string name = "BIT" + op + "_AGG";
+    for (const std::string& alias : {name, "BIT" + op + "AGG", "BIT_" + op + "_AGG", "BIT_" + op + "AGG"})
+      registry.functions[alias] = {BindBitwise};
+    registry.accumulators[name] = {MakeBitwise, name};
+  }
+  registry.functions["BOOLXOR_AGG"] = {BindExactlyOne};
+  registry.functions["HASH_AGG"] = {BindHashSum, 1, SIZE_MAX};
+  registry.accumulators["HASH_AGG"] = {MakeHashSum, "HASH_AGG"};
+  for (const char* name : {"MIN_BY", "MAX_BY"}) {
+    registry.functions[name] = {BindValueAtExtreme, 2, 3};
+    registry.accumulators[name] = {.make = MakeValueAtExtreme, .is_summary = true};
+  }
+  for (const char* name : {"APPROX_COUNT_DISTINCT", "APPROXIMATE_COUNT_DISTINCT", "HLL"})
+    registry.functions[name] = {BindApproximateCount, 1, SIZE_MAX};
+}
+
+}  // namespace firn
