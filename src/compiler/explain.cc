@@ -211,6 +211,12 @@ class Explainer {
       case PlanKind::kUnionAll:
         row.operation = "UnionAll";
         return;
+      case PlanKind::kRecursion:
+        row.operation = "RecursiveUnion";
+        return;
+      case PlanKind::kWorkingTable:
+        row.operation = "WorkingTable";
+        return;
       case PlanKind::kWindow: {
         const auto& window = node.As<WindowNode>();
         row.operation = "WindowFunction";

@@ -128,11 +128,15 @@ class Fragmenter {
         return PlaceOrdered(*node);
       case PlanKind::kWindow:
         return Colocate(node->inputs[0], Place(node->inputs[0]), node->As<WindowNode>().partition_by);
+      case PlanKind::kRecursion:
+        // A fragment runs only once, so the step stays whole, and its scans read every file.
+        return Gather(node->inputs[0], Place(node->inputs[0]));
       case PlanKind::kUnionAll:
         return PlaceUnion(*node);
       case PlanKind::kJoin:
         return PlaceJoin(node->As<JoinNode>());
       case PlanKind::kReceive:
+      case PlanKind::kWorkingTable:
         break;
     }
     FIRN_UNREACHABLE();

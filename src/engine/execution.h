@@ -98,6 +98,8 @@ struct Execution {
   const PlanNode* running_node = nullptr;
   uint64_t next_morsel = 0;
   JoinFilters join_filters;
+  /// The rows that each running recursion gave last.
+  std::map<uint32_t, const Materialized*> working_tables;
 };
 
 }  // namespace firn

@@ -6,6 +6,7 @@
 
 #include "engine/operators.h"
 #include "plan/join.h"
+#include "plan/recursion.h"
 #include "plan/relational.h"
 #include "plan/sources.h"
 #include "plan/stage_scan.h"
@@ -68,6 +69,10 @@ void RunOperator(const PlanNode& node, const Layout& wanted, Consumer& out, Exec
       return RunSort(node.As<SortNode>(), wanted, out, execution);
     case PlanKind::kWindow:
       return RunWindow(node.As<WindowNode>(), wanted, out, execution);
+    case PlanKind::kRecursion:
+      return RunRecursion(node.As<RecursionNode>(), wanted, out, execution);
+    case PlanKind::kWorkingTable:
+      return RunWorkingTable(node.As<WorkingTableNode>(), wanted, out, execution);
     case PlanKind::kTableWrite:
       return RunTableWrite(node.As<TableWriteNode>(), wanted, out, execution);
     case PlanKind::kTableChange:

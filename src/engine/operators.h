@@ -11,6 +11,7 @@ struct GenerateNode;
 struct JoinNode;
 struct LimitNode;
 struct ProjectNode;
+struct RecursionNode;
 struct ScanNode;
 struct SharedScanNode;
 struct SortNode;
@@ -20,6 +21,7 @@ struct TableWriteNode;
 struct UnionAllNode;
 struct ValuesNode;
 struct WindowNode;
+struct WorkingTableNode;
 
 void RunScan(const ScanNode& node, const Layout& wanted, Consumer& out, Execution& execution);
 void RunStageScan(const StageScanNode& node, const Layout& wanted, Consumer& out, Execution& execution);
@@ -35,6 +37,8 @@ void RunJoin(const JoinNode& node, const Layout& wanted, Consumer& out, Executio
 void RunAggregate(const AggregateNode& node, const Layout& wanted, Consumer& out, Execution& execution);
 void RunSort(const SortNode& node, const Layout& wanted, Consumer& out, Execution& execution);
 void RunWindow(const WindowNode& node, const Layout& wanted, Consumer& out, Execution& execution);
+void RunRecursion(const RecursionNode& node, const Layout& wanted, Consumer& out, Execution& execution);
+void RunWorkingTable(const WorkingTableNode& node, const Layout& wanted, Consumer& out, Execution& execution);
 void RunTableWrite(const TableWriteNode& node, const Layout& wanted, Consumer& out, Execution& execution);
 void RunTableChange(const TableChangeNode& node, Execution& execution);
 

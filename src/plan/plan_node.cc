@@ -7,6 +7,7 @@
 #include "plan/defined_columns.h"
 #include "plan/exchange.h"
 #include "plan/join.h"
+#include "plan/recursion.h"
 #include "plan/relational.h"
 #include "plan/sources.h"
 #include "plan/stage_scan.h"
@@ -45,6 +46,10 @@ void WithNodeType(PlanKind kind, Action action) {
       return action.template operator()<JoinNode>();
     case PlanKind::kWindow:
       return action.template operator()<WindowNode>();
+    case PlanKind::kRecursion:
+      return action.template operator()<RecursionNode>();
+    case PlanKind::kWorkingTable:
+      return action.template operator()<WorkingTableNode>();
     case PlanKind::kReceive:
       return action.template operator()<ReceiveNode>();
     case PlanKind::kTableWrite:
@@ -99,6 +104,7 @@ void AppendOutputColumns(const PlanNode& node, std::vector<Column>& columns) {
 bool OffersInput(const PlanNode& node, size_t index) {
   switch (node.kind) {
     case PlanKind::kAggregate:
+    case PlanKind::kRecursion:
     case PlanKind::kUnionAll:
     case PlanKind::kTableChange:
       return false;

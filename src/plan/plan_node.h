@@ -29,6 +29,9 @@ enum class PlanKind : uint8_t {
   kJoin,
   // plan/window.h
   kWindow,
+  // plan/recursion.h
+  kRecursion,
+  kWorkingTable,
   // plan/exchange.h
   kReceive,
   // plan/table_write.h

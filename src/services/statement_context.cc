@@ -5,6 +5,7 @@
 #include "base/error_codes.h"
 #include "base/log.h"
 #include "services/bindings.h"
+#include "services/compilation.h"
 #include "services/loading/staged_table.h"
 #include "services/result_scan.h"
 #include "services/session_transaction.h"
@@ -66,6 +67,13 @@ BindInputs StatementContext::bind_inputs() {
   };
   inputs.hooks.stage = [this](const ast::StageTable& table, const NameContext& names, LogicalPlan& plan) {
     return BindStagedTable(*this, table, names, plan);
+  };
+  inputs.hooks.run_query = [this](BoundQuery query) {
+    const std::shared_ptr<const PhysicalPlan> plan = Compile(*this, std::move(query));
+    Authorize();
+    QueryResult result = Run(*plan);
+    authorized_ = false;  // The rest of the statement has yet to say what it needs.
+    return std::move(result.batches);
   };
   inputs.hooks.system_function = [this](const std::string& name, std::span<const ExprPtr> args) {
     return ClusteringFunction(*this, query_.control(), name, args);

@@ -9,8 +9,10 @@
 #include "base/ascii.h"
 #include "base/error_codes.h"
 #include "compiler/binder/aggregation.h"
+#include "compiler/binder/hierarchy.h"
 #include "compiler/binder/star.h"
 #include "compiler/binder/windows.h"
+#include "data/int_math.h"
 #include "expr/evaluator.h"
 #include "expr/typing.h"
 
@@ -86,12 +88,39 @@ ExprPtr BindSystemFunction(const std::string& name, const ast::Call& call, const
   return hook(name, args);
 }
 
+/// How Snowflake would store `value`.
+std::string StorageOf(const Expr& value) {
+  const Type& type = value.type;
+  if (type.id == TypeId::kNumber) {
+    const Int128 largest = value.is_constant() ? value.value.integer() : PowerOfTen(type.precision) - 1;
+    return fmt::format("SB{}", ByteWidth(NarrowestFor({largest, largest})));
+  }
+  if (type.id == TypeId::kFloat) return "DOUBLE";
+  if (type.id == TypeId::kBoolean) return "SB1";
+  if (type.id == TypeId::kDate) return "SB4";
+  if (type.id == TypeId::kTime) return type.scale <= 4 ? "SB4" : "SB8";
+  if (type.is_timestamp()) return type.scale <= (type.id == TypeId::kTimestampTz ? 3 : 7) ? "SB8" : "SB16";
+  return "LOB";
+}
+
+ExprPtr BindTypeOf(const ast::Call& call, ExpressionBinder& binder) {
+  CheckAtMost(1, call);
+  if (call.args.empty())
+    throw Error(errors::kTooFewArguments,
+                "not enough arguments for function [SYSTEM$TYPEOF()], expected 1, got 0");
+  const ExprPtr value = binder.Bind(*call.args[0]);
+  return TextOrNull(fmt::format("{}[{}]", value->type.ToString(), StorageOf(*value)));
+}
+
 /// Null if `name` is not a function of the session or the row.
 ExprPtr BindContextFunction(const std::string& name, const ast::Call& call, ExpressionBinder& binder) {
   if (const auto text = SessionText(name, binder.environment())) {
     CheckAtMost(0, call);
     return TextOrNull(*text);
   }
+  if (name == "SYSTEM$TYPEOF") return BindTypeOf(call, binder);
+  if (name == "SYS_CONNECT_BY_PATH" && binder.hierarchy() != nullptr)
+    return binder.hierarchy()->BindPath(call);
   if (name == "LAST_QUERY_ID") return BindLastQueryId(call, binder);
   if (name.starts_with("SYSTEM$CLUSTERING_")) return BindSystemFunction(name, call, binder);
   if (name == "SEQ1" || name == "SEQ2" || name == "SEQ4" || name == "SEQ8") {

@@ -5,6 +5,8 @@
 
 #include "base/error_codes.h"
 #include "compiler/binder/query.h"
+#include "compiler/binder/recursive_tables.h"
+#include "plan/recursion.h"
 
 namespace firn::binder {
 namespace {
@@ -45,10 +47,30 @@ std::optional<Relation> CommonTables::Read(const ast::NamedTable& reference, con
     const size_t index = found->second;
     if (index < at->visible_tables) return with.Read(index, reference.position);
     if (index == at->visible_tables && IsRecursion(with.tables_[index], reference)) {
-      throw NotImplemented("recursive CTE", reference.position);
+      const auto recursive = with.being_bound_.find(index);
+      if (recursive != with.being_bound_.end()) {
+        if (auto rows = recursive->second->ReadSelf()) return rows;
+      }
+      throw Error(errors::kInvalidStatement, "A recursive CTE can read itself only in a FROM clause.",
+                  reference.position);
     }
   }
   return std::nullopt;
+}
+
+Relation CommonTables::Bind(size_t index) {
+  const ast::CommonTable& table = tables_[index];
+  const Environment inner = Seeing(index);
+  if (!RecursiveTable::Describes(table)) {
+    Relation relation = BindRelation(*table.query, inner);
+    RenameColumns(relation.columns, table.columns);
+    return relation;
+  }
+  RecursiveTable recursive(table, inner);
+  being_bound_[index] = &recursive;
+  Relation relation = recursive.Bind();
+  being_bound_.erase(index);
+  return relation;
 }
 
 Relation CommonTables::Read(size_t index, SourcePosition position) {
@@ -60,12 +82,11 @@ Relation CommonTables::Read(size_t index, SourcePosition position) {
   }
 
   const size_t earlier = std::exchange(context.shallowest_capture, SIZE_MAX);
-  Relation relation = BindRelation(*tables_[index].query, Seeing(index));
-  RenameColumns(relation.columns, tables_[index].columns);
+  Relation relation = Bind(index);
   const bool correlated =
       environment_.outer != nullptr && context.shallowest_capture <= environment_.outer->depth();
   context.shallowest_capture = std::min(context.shallowest_capture, earlier);
-  if (correlated) return relation;
+  if (correlated || ReadsWorkingTable(*relation.plan)) return relation;
 
   bindings_[index] = {context.AddSubplan(std::move(relation)), level.height()};
   return context.ScanSubplan(bindings_[index]->subplan);

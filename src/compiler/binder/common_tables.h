@@ -12,6 +12,8 @@
 
 namespace firn::binder {
 
+class RecursiveTable;
+
 /// The CTEs of one WITH. Each is bound when it is first read, and all its readers share that plan; but one
 /// that uses an enclosing query's columns is bound again for each.
 class CommonTables {
@@ -32,11 +34,13 @@ class CommonTables {
   };
 
   Relation Read(size_t index, SourcePosition position);
+  Relation Bind(size_t index);
 
   std::span<const ast::CommonTable> tables_;
   const Environment& environment_;
   std::unordered_map<std::string, size_t> indexes_;
   std::vector<std::optional<Binding>> bindings_;
+  std::unordered_map<size_t, RecursiveTable*> being_bound_;
 };
 
 }  // namespace firn::binder

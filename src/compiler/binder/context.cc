@@ -1,9 +1,12 @@
 #include "compiler/binder/context.h"
 
 #include <string>
+#include <unordered_set>
 #include <utility>
 
 #include "base/error_codes.h"
+#include "plan/defined_columns.h"
+#include "plan/recursion.h"
 #include "plan/relational.h"
 #include "plan/sources.h"
 
@@ -54,6 +57,20 @@ void BindContext::SetRoot(PlanPtr root) {
   query_.plan.root = std::move(root);
 }
 
+BoundQuery BindContext::AsQuery(Relation relation) const {
+  BoundQuery query{.tables = query_.tables, .uses = query_.uses};
+  query.plan.next_column = query_.plan.next_column;
+  for (const auto& [name, column] : relation.columns) {
+    query.plan.output.push_back(column);
+    query.columns.push_back({name, column.type});
+  }
+  BindContext own(inputs_, query);
+  for (const Subplan& subplan : subplans_)
+    own.subplans_.push_back({{ClonePlan(*subplan.relation.plan), subplan.relation.columns}, subplan.readers});
+  own.SetRoot(std::move(relation.plan));
+  return query;
+}
+
 void BindContext::PlaceSubplans(PlanPtr& node) {
   for (PlanPtr& input : node->inputs) PlaceSubplans(input);
   if (!node->Is<SharedScanNode>()) return;
@@ -74,6 +91,21 @@ void BindContext::PlaceSubplans(PlanPtr& node) {
     query_.plan.shared.push_back(std::move(subplan.relation.plan));
   }
   scan.subplan = *subplan.shared_as;
+}
+
+bool IsSelfContained(const PlanNode& plan) {
+  std::unordered_set<ColumnId> defined;
+  bool uses_others = false;
+  const auto visit = [&](this const auto& self, const PlanNode& node) -> void {
+    for (const PlanPtr& input : node.inputs) self(*input);
+    ForEachDefinedColumn(node, [&](const Column& column) { defined.insert(column.id); });
+    ForEachExpr(node, [&](const ExprPtr& expr) {
+      ForEachColumn(*expr,
+                    [&](const Expr& reference) { uses_others |= !defined.contains(reference.column); });
+    });
+  };
+  visit(plan);
+  return !uses_others && !ReadsWorkingTable(plan);
 }
 
 PlanPtr SingleRow() {

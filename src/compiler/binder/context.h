@@ -53,6 +53,9 @@ class BindContext {
   /// Makes `root` the query's plan. A subplan that it reads once is put in place, and the rest are shared.
   void SetRoot(PlanPtr root);
 
+  /// `relation` as a query of its own, with copies of the subplans so far. Requires: it IsSelfContained.
+  BoundQuery AsQuery(Relation relation) const;
+
   /// The element of array binds that is being bound.
   std::optional<size_t> array_index;
   /// The least ExpressionBinder::depth at which a subquery has found a name outside itself.
@@ -89,6 +92,8 @@ struct Environment {
   ExpressionBinder* outer = nullptr;
 };
 
+/// Whether `plan` uses no column of an enclosing query, and no working table of an enclosing recursion.
+bool IsSelfContained(const PlanNode& plan);
 /// One row of no columns.
 PlanPtr SingleRow();
 /// `input`, under a node for `predicates` if there are any.

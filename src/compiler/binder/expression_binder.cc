@@ -7,6 +7,7 @@
 #include "base/ascii.h"
 #include "base/error_codes.h"
 #include "compiler/binder/calls.h"
+#include "compiler/binder/hierarchy.h"
 #include "compiler/binder/literals.h"
 #include "compiler/binder/operators.h"
 #include "compiler/binder/star.h"
@@ -59,9 +60,10 @@ Error Unsupported(const ast::Expr& expr) {
     case ast::ExprKind::kCollate:
       return NotImplemented("COLLATE");
     case ast::ExprKind::kMarked: {
-      static constexpr std::string_view kMarks[] = {"PRIOR", "CONNECT_BY_ROOT", "outer join with (+)",
-                                                    "the spread operator"};
-      return NotImplemented(kMarks[static_cast<size_t>(expr.As<ast::Marked>().mark)]);
+      const ast::Marked::Mark mark = expr.As<ast::Marked>().mark;
+      if (mark == ast::Marked::Mark::kOuterJoin) return NotImplemented("outer join with (+)");
+      if (mark == ast::Marked::Mark::kSpread) return NotImplemented("the spread operator");
+      return {errors::kInvalidStatement, "[" + AsciiUpper(expr.text) + "] needs a CONNECT BY clause."};
     }
     default:
       return {errors::kInvalidStatement, "[" + AsciiUpper(expr.text) + "] is not allowed here."};
@@ -176,6 +178,10 @@ ExprPtr ExpressionBinder::BindNode(const ast::Expr& expr) {
       return BindSubquery(expr.As<ast::Subquery>(), *this);
     case Kind::kQuantified:
       return BindQuantified(expr.As<ast::Quantified>(), *this);
+    case Kind::kMarked:
+      if (hierarchy_ == nullptr || expr.As<ast::Marked>().mark > ast::Marked::Mark::kConnectByRoot)
+        throw Unsupported(expr);
+      return hierarchy_->BindMarked(expr.As<ast::Marked>());
     default:
       throw Unsupported(expr);
   }
@@ -243,6 +249,7 @@ ExprPtr ExpressionBinder::FindName(const ast::Name& name) {
     }
   }
   if (const auto column = scope_.Find(name)) return MakeColumn(*column);
+  if (hierarchy_ != nullptr && name.parts.size() == 1 && name.last() == "LEVEL") return hierarchy_->level();
   return FindAlias(name);
 }
 

@@ -14,6 +14,7 @@
 namespace firn::binder {
 
 class Aggregation;
+class Hierarchy;
 class Windows;
 
 /// Where an expression stands.
@@ -50,6 +51,7 @@ class ExpressionBinder {
 
   /// Lets the clauses that allow aggregates add them to `aggregation`. `arguments` binds what they read.
   void AllowAggregates(Aggregation& aggregation, ExpressionBinder& arguments);
+  void AllowHierarchy(Hierarchy& hierarchy) { hierarchy_ = &hierarchy; }
   void AllowWindows(Windows& windows) { windows_ = &windows; }
   /// Makes `outputs` hide the columns of the same names in ORDER BY.
   void SetOutputs(std::span<const NamedValue> outputs);
@@ -76,6 +78,8 @@ class ExpressionBinder {
   Clause clause() const { return clause_; }
   /// Null where aggregates are not allowed.
   Aggregation* aggregation() const { return clause_ <= Clause::kHaving ? aggregation_ : nullptr; }
+  /// Null without CONNECT BY.
+  Hierarchy* hierarchy() const { return hierarchy_; }
   /// Null where window functions are not allowed.
   Windows* windows() const { return clause_ <= Clause::kOrderBy ? windows_ : nullptr; }
   /// Calls `bind` with the binder for an aggregate's arguments.
@@ -104,6 +108,7 @@ class ExpressionBinder {
   const size_t depth_;
   Clause clause_ = Clause::kConstant;
   Aggregation* aggregation_ = nullptr;
+  Hierarchy* hierarchy_ = nullptr;
   Windows* windows_ = nullptr;
   ExpressionBinder* arguments_ = this;
 

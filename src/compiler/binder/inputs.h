@@ -65,6 +65,9 @@ struct ExternalTable {
   std::function<std::optional<Column>(const ast::Expr& expr)> by_expression;
 };
 
+struct Batch;
+struct BoundQuery;
+
 /// How the layers above supply FROM items. Each takes its column ids from `plan`, which outlives the
 /// ExternalTable's functions. An item whose hook is not set is not implemented.
 struct BindHooks {
@@ -73,6 +76,8 @@ struct BindHooks {
       stage;
   /// TABLE(RESULT_SCAN(query_id)).
   std::function<ExternalTable(const std::string& query_id, LogicalPlan& plan)> result_scan;
+  /// Authorizes and runs a query on whose rows the statement's columns depend, as a dynamic PIVOT's do.
+  std::function<std::vector<Batch>(BoundQuery query)> run_query;
   /// The value of a SYSTEM$ function, whose arguments are constants; null if there is no such function.
   std::function<ExprPtr(const std::string& name, std::span<const ExprPtr> args)> system_function;
 };

@@ -5,6 +5,7 @@
 #include "base/error_codes.h"
 #include "compiler/binder/expression_binder.h"
 #include "compiler/binder/from.h"
+#include "compiler/binder/reshaping.h"
 #include "expr/typing.h"
 #include "plan/join.h"
 
@@ -16,13 +17,12 @@ using Syntax = ast::Join::Type;
 JoinType TypeOf(const ast::Join& join) {
   switch (join.type) {
     case Syntax::kLeft:
+    case Syntax::kAsof:
       return JoinType::kLeft;
     case Syntax::kRight:
       return JoinType::kRight;
     case Syntax::kFull:
       return JoinType::kFull;
-    case Syntax::kAsof:
-      throw NotImplemented("ASOF JOIN", join.position);
     default:
       return JoinType::kInner;
   }
@@ -114,6 +114,12 @@ class JoinBinder {
   }
 
   FromClause Join(FromClause left, const ast::Join& syntax, const ast::Table& right_table) {
+    FromClause joined = JoinAllMatches(std::move(left), syntax, right_table);
+    return syntax.type == Syntax::kAsof ? MatchNearest(std::move(joined), syntax, environment_)
+                                        : std::move(joined);
+  }
+
+  FromClause JoinAllMatches(FromClause left, const ast::Join& syntax, const ast::Table& right_table) {
     auto join = MakePlan<JoinNode>();
     join->type = TypeOf(syntax);
     FromClause right =

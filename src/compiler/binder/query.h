@@ -26,6 +26,7 @@ Relation SortRelation(Relation relation, std::span<const ast::OrderItem> order_b
 
 // set_operations.cc
 Relation BindSetOperation(const ast::SetOperation& operation, const Environment& environment);
+Relation UnionAllOf(std::vector<Relation> operands, SourcePosition position, BindContext& context);
 
 // values.cc
 Relation BindValuesBody(const ast::Values& values, const Environment& environment);

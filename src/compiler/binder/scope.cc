@@ -45,6 +45,11 @@ void Scope::Append(Scope right, SourcePosition position) {
   for (const NamedColumn& column : right.columns_.all()) columns_.Add(column);
 }
 
+bool Scope::HasLazyColumns() const {
+  return std::ranges::any_of(tables_,
+                             [](const ScopeTable& table) { return table.by_name || table.by_expression; });
+}
+
 std::optional<Column> Scope::Find(const ast::Name& name) const {
   const auto qualifier = std::span(name.parts).first(name.parts.size() - 1);
   if (qualifier.empty()) {

@@ -52,6 +52,9 @@ class Scope {
   const ColumnList& columns() const { return columns_; }
   const std::vector<ScopeTable>& tables() const { return tables_; }
 
+  /// Whether some table adds columns to its plan as they are named.
+  bool HasLazyColumns() const;
+
   /// These throw errors::kAmbiguousColumn, and give nothing where there is no match.
   std::optional<Column> Find(const ast::Name& name) const;
   const ScopeTable* FindTable(const ast::Name& qualifier) const;

@@ -7,6 +7,7 @@
 #include "base/error_codes.h"
 #include "compiler/binder/aggregation.h"
 #include "compiler/binder/from.h"
+#include "compiler/binder/hierarchy.h"
 #include "compiler/binder/query.h"
 #include "compiler/binder/windows.h"
 
@@ -37,6 +38,11 @@ class SelectBlock {
         windows_(context_, pending_),
         rows_(environment, scope_, pending_, items),
         results_(environment, scope_, pending_, items) {}
+
+  void AllowHierarchy(Hierarchy& hierarchy) {
+    rows_.AllowHierarchy(hierarchy);
+    results_.AllowHierarchy(hierarchy);
+  }
 
   Relation Bind(const ast::Select& select, std::span<const ast::OrderItem> order_by) {
     results_.AllowAggregates(aggregation_, rows_);
@@ -232,9 +238,12 @@ class SelectBlock {
 Relation BindSelect(const ast::Select& select, std::span<const ast::OrderItem> order_by,
                     const Environment& environment) {
   environment.context.CountQueryBlock(select.position);
-  if (select.connect_by) throw NotImplemented("CONNECT BY", select.connect_by->position);
   FromClause from = select.from ? BindFrom(*select.from, select.items, environment) : FromClause{SingleRow()};
-  Relation relation = SelectBlock(std::move(from), select.items, environment).Bind(select, order_by);
+  std::optional<Hierarchy> hierarchy;
+  if (select.connect_by) hierarchy.emplace(select, from, environment);
+  SelectBlock block(std::move(from), select.items, environment);
+  if (hierarchy) block.AllowHierarchy(*hierarchy);
+  Relation relation = block.Bind(select, order_by);
   ApplyLimit(select.top.get(), nullptr, environment, relation.plan);
   return relation;
 }

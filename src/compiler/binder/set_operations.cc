@@ -127,6 +127,11 @@ Relation Combine(const Step& step, std::vector<Relation> operands, BindContext& 
 
 }  // namespace
 
+Relation UnionAllOf(std::vector<Relation> operands, SourcePosition position, BindContext& context) {
+  AlignTypes(operands, position, context);
+  return UnionAll(std::move(operands), context);
+}
+
 Relation BindSetOperation(const ast::SetOperation& operation, const Environment& environment) {
   std::vector<Relation> operands;
   operands.push_back(BindBody(*operation.first, environment));

@@ -8,6 +8,7 @@
 #include "compiler/binder/from.h"
 #include "compiler/binder/object_names.h"
 #include "compiler/binder/query.h"
+#include "compiler/binder/reshaping.h"
 #include "compiler/binder/time_points.h"
 #include "expr/evaluator.h"
 #include "expr/typing.h"
@@ -162,6 +163,11 @@ FromClause BindTableFunction(const ast::Call& call, const Environment& environme
   throw Error(kUnknownTableFunction, "Unknown table function " + name, call.position);
 }
 
+std::vector<std::string> NameOf(const ast::Table& table) {
+  if (table.alias) return {table.alias->text};
+  return table.Is<ast::NamedTable>() ? table.As<ast::NamedTable>().name.parts : std::vector<std::string>();
+}
+
 FromClause BindUnaliased(const ast::Table& table, const Environment& environment) {
   switch (table.kind) {
     case ast::TableKind::kNamed:
@@ -177,11 +183,12 @@ FromClause BindUnaliased(const ast::Table& table, const Environment& environment
           open_stage(table.As<ast::StageTable>(), environment.names, environment.context.query().plan));
     }
     case ast::TableKind::kSample:
-      throw NotImplemented("SAMPLE", table.position);
+      return BindSample(table.As<ast::Sample>(), environment);
     case ast::TableKind::kPivot:
-      throw NotImplemented("PIVOT", table.position);
+      return AsTable(BindPivot(table.As<ast::Pivot>(), environment), NameOf(*table.As<ast::Pivot>().input));
     case ast::TableKind::kUnpivot:
-      throw NotImplemented("UNPIVOT", table.position);
+      return AsTable(BindUnpivot(table.As<ast::Unpivot>(), environment),
+                     NameOf(*table.As<ast::Unpivot>().input));
     case ast::TableKind::kJoin:
       break;
   }

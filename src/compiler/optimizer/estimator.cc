@@ -20,6 +20,8 @@ constexpr double kFunctionSelectivity = 0.1;
 constexpr double kLeastNullFraction = 0.02;
 constexpr double kLeastUnmatched = 0.1;
 constexpr double kGuessedDistinct = 30;
+constexpr double kWorkingTableRows = 100;
+constexpr double kIterations = 10;
 constexpr double kStagedRowBytes = 100;
 constexpr double kMostRows = 1e30;
 
@@ -120,6 +122,10 @@ double Estimator::RowsOf(const PlanNode& node) {
       return std::min(input, static_cast<double>(node.As<SortNode>().limit.value_or(UINT64_MAX)));
     case PlanKind::kLimit:
       return std::min(input, static_cast<double>(node.As<LimitNode>().limit.value_or(UINT64_MAX)));
+    case PlanKind::kWorkingTable:
+      return kWorkingTableRows;
+    case PlanKind::kRecursion:
+      return input + (kIterations * node.input(1).estimated_rows);
     case PlanKind::kUnionAll:
       return UnionRows(node);
     case PlanKind::kJoin: {

@@ -4,6 +4,7 @@
 #include "compiler/optimizer/plan_edits.h"
 #include "compiler/optimizer/plan_facts.h"
 #include "compiler/optimizer/unnest.h"
+#include "plan/recursion.h"
 #include "plan/sources.h"
 #include "plan/window.h"
 
@@ -26,7 +27,11 @@ class DomainPusher {
       originals.push_back(MakeColumn(column));
       never_null_.push_back(IsNeverNull(*originals.back(), join.input(0), context_));
     }
-    Share(join.inputs[0]);
+    if (ReadsWorkingTable(join.input(0))) {
+      Repeat(join.input(0));
+    } else {
+      Share(join.inputs[0]);
+    }
     PlanPtr& right = join.inputs[1];
     const Copies copies = may_lose_row ? PushIntoGroups(right->As<AggregateNode>()) : Push(right);
     Match(originals, copies, join.conditions);
@@ -46,7 +51,29 @@ class DomainPusher {
     context_.plan.shared.push_back(std::exchange(left, std::move(scan)));
   }
 
+  /// Within a recursion the left input differs each time that it runs, so it cannot be stored.
+  void Repeat(const PlanNode& left) {
+    const auto check = [](this const auto& self, const PlanNode& node) -> void {
+      if (AnyExpr(node, IsVolatile) || OrdersOrLimits(node) || node.Is<WindowNode>())
+        throw NotImplemented("a correlated subquery over rows of a recursion that are not repeatable");
+      for (const PlanPtr& input : node.inputs) self(*input);
+    };
+    check(left);
+    repeated_ = &left;
+  }
+
+  PlanPtr NewRepeatedDomain(Copies& copies) {
+    auto distinct = MakePlan<AggregateNode>(ClonePlan(*repeated_));
+    const ColumnMap renamed = GiveFreshColumns(distinct->input(), context_.plan);
+    for (const Column& column : correlation_.columns()) {
+      distinct->keys.push_back({NewColumn(column.type), renamed.at(column.id)});
+      copies.push_back(MakeColumn(distinct->keys.back().column));
+    }
+    return distinct;
+  }
+
   PlanPtr NewDomain(Copies& copies) {
+    if (repeated_ != nullptr) return NewRepeatedDomain(copies);
     auto scan = MakePlan<SharedScanNode>();
     scan->subplan = subplan_;
     scan->sources = sources_;
@@ -113,6 +140,8 @@ class DomainPusher {
         return PushIntoUnion(node->As<UnionAllNode>());
       case PlanKind::kJoin:
         return PushIntoJoin(node);
+      case PlanKind::kRecursion:
+        throw NotImplemented("an outer column in a recursive CTE or CONNECT BY");
       default:
         throw NotImplemented("an outer column in this part of a subquery");
     }
@@ -223,6 +252,7 @@ class DomainPusher {
   const Correlation& correlation_;
   Context& context_;
   std::vector<bool> never_null_;
+  const PlanNode* repeated_ = nullptr;
   uint32_t subplan_ = 0;
   std::vector<ColumnId> sources_;
 };

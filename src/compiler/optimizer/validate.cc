@@ -3,6 +3,7 @@
 #include "compiler/optimizer/passes.h"
 #include "compiler/optimizer/plan_edits.h"
 #include "plan/defined_columns.h"
+#include "plan/recursion.h"
 #include "plan/relational.h"
 #include "plan/sources.h"
 
@@ -48,6 +49,9 @@ class Validator {
         FIRN_CHECK(all.sources[i].size() == all.columns.size());
         for (const ColumnId source : all.sources[i]) FIRN_CHECK(inputs[i].contains(source));
       }
+    } else if (node.Is<RecursionNode>()) {
+      for (const ExprPtr& value : node.As<RecursionNode>().anchor) FIRN_CHECK(UsesOnly(*value, inputs[0]));
+      for (const ExprPtr& value : node.As<RecursionNode>().step) FIRN_CHECK(UsesOnly(*value, inputs[1]));
     } else if (node.Is<JoinNode>()) {
       const auto& join = node.As<JoinNode>();
       FIRN_CHECK(!join.dependent && join.mark.has_value() == (join.type == JoinType::kMark));
