@@ -9,6 +9,7 @@
 #include <unordered_map>
 
 #include "compiler/expr_text.h"
+#include "plan/flatten.h"
 #include "plan/join.h"
 #include "plan/relational.h"
 #include "plan/sources.h"
@@ -208,6 +209,9 @@ class Explainer {
         if (limit.offset > 0) details.Add("offset", limit.offset);
         return;
       }
+      case PlanKind::kFlatten:
+        row.operation = "Flatten";
+        return AddExprs(details, "input", std::vector{node.As<FlattenNode>().source});
       case PlanKind::kUnionAll:
         row.operation = "UnionAll";
         return;

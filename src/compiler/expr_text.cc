@@ -62,10 +62,6 @@ class ExprPrinter {
 
  private:
   void PrintValue(const Value& value, const Type& type) {
-    if (type.is_semi_structured() && !value.is_null()) {
-      text_ += "<" + type.ToString() + ">";
-      return;
-    }
     const bool quoted = !value.is_null() && !type.is_numeric() && type.id != TypeId::kBoolean;
     text_ += quoted ? "'" + FormatValue(value, type) + "'" : FormatValue(value, type);
   }

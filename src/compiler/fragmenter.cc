@@ -117,6 +117,7 @@ class Fragmenter {
         return {};
       case PlanKind::kFilter:
       case PlanKind::kProject:
+      case PlanKind::kFlatten:
       case PlanKind::kTableWrite:
         return Place(node->inputs[0]);
       case PlanKind::kTableChange:

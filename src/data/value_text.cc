@@ -7,6 +7,7 @@
 #include "data/calendar.h"
 #include "data/scalar_text.h"
 #include "data/utf8.h"
+#include "data/variant/json.h"
 #include "data/vector_builder.h"
 
 namespace firn {
@@ -220,8 +221,9 @@ void ValuePrinter::PrintInteger(Int128 value, std::string& out) const {
 }
 
 void ValuePrinter::PrintString(std::string_view value, std::string& out) const {
-  if (type_.is_semi_structured()) throw NotImplemented(type_.ToString());
-  if (type_.id == TypeId::kText) {
+  if (type_.is_semi_structured()) {
+    JsonPrinter().PrintCompact(Variant(value), out);
+  } else if (type_.id == TypeId::kText) {
     out += value;
   } else if (!EncodeBinary(value, binary_format_, out)) {
     throw Error(errors::kBadBinary,

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "engine/operators.h"
+#include "plan/flatten.h"
 #include "plan/join.h"
 #include "plan/recursion.h"
 #include "plan/relational.h"
@@ -57,6 +58,8 @@ void RunOperator(const PlanNode& node, const Layout& wanted, Consumer& out, Exec
       return RunFilter(node.As<FilterNode>(), wanted, out, execution);
     case PlanKind::kProject:
       return RunProject(node.As<ProjectNode>(), wanted, out, execution);
+    case PlanKind::kFlatten:
+      return RunFlatten(node.As<FlattenNode>(), wanted, out, execution);
     case PlanKind::kLimit:
       return RunLimit(node.As<LimitNode>(), wanted, out, execution);
     case PlanKind::kUnionAll:

@@ -7,6 +7,7 @@ namespace firn {
 
 struct AggregateNode;
 struct FilterNode;
+struct FlattenNode;
 struct GenerateNode;
 struct JoinNode;
 struct LimitNode;
@@ -31,6 +32,7 @@ void RunSharedScan(const SharedScanNode& node, const Layout& wanted, Consumer& o
 void RunReceive(const ReceiveNode& node, const Layout& wanted, Consumer& out, Execution& execution);
 void RunFilter(const FilterNode& node, const Layout& wanted, Consumer& out, Execution& execution);
 void RunProject(const ProjectNode& node, const Layout& wanted, Consumer& out, Execution& execution);
+void RunFlatten(const FlattenNode& node, const Layout& wanted, Consumer& out, Execution& execution);
 void RunLimit(const LimitNode& node, const Layout& wanted, Consumer& out, Execution& execution);
 void RunUnionAll(const UnionAllNode& node, const Layout& wanted, Consumer& out, Execution& execution);
 void RunJoin(const JoinNode& node, const Layout& wanted, Consumer& out, Execution& execution);

@@ -9,6 +9,7 @@
 #include "base/ascii.h"
 #include "base/error_codes.h"
 #include "expr/functions/families.h"
+#include "expr/semi_structured.h"
 #include "expr/typing.h"
 
 namespace firn {
@@ -50,8 +51,10 @@ bool Accepts(const Overload& overload, const FunctionCall& call) {
   if (call.size() > count || call.size() + overload.defaults.size() < count) return false;
   for (size_t i = 0; i < call.size(); ++i) {
     const Parameter parameter = overload.parameters[i];
-    if (!TakesAsItIs(parameter, call.type(i)) &&
-        !CanCast(call.type(i), TypeFor(parameter), CastMode::kImplicit)) {
+    if (parameter >= Parameter::kVariant) {
+      if (!TakesAsVariant(parameter, call.type(i))) return false;
+    } else if (!TakesAsItIs(parameter, call.type(i)) &&
+               !CanCast(call.type(i), TypeFor(parameter), CastMode::kImplicit)) {
       return false;
     }
   }
@@ -65,6 +68,8 @@ ExprPtr BindOverload(const Overload& overload, const FunctionCall& call) {
     const Type type = TypeFor(overload.parameters[i]);
     if (i >= call.size()) {
       args.push_back(MakeConstant(overload.defaults[i - required], type));
+    } else if (overload.parameters[i] >= Parameter::kVariant) {
+      args.push_back(VariantArgument(call, i, overload.parameters[i]));
     } else {
       args.push_back(TakesAsItIs(overload.parameters[i], call.type(i)) ? call.arg(i) : call.As(i, type));
     }

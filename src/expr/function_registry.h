@@ -18,7 +18,21 @@ namespace firn {
 enum class Behavior : uint8_t { kFallible, kTotal, kMonotonic, kMonotonicButFallible, kVolatile };
 
 /// What an argument is coerced to.
-enum class Parameter : uint8_t { kBoolean, kInteger, kFloat, kDate, kText, kBinary, kTextOrBinary };
+enum class Parameter : uint8_t {
+  kBoolean,
+  kInteger,
+  kFloat,
+  kDate,
+  kText,
+  kBinary,
+  kTextOrBinary,
+  // The rest are for expr/semi_structured.h.
+  kVariant,
+  kArray,    ///< A VARIANT that holds anything else is NULL.
+  kObject,   ///< Likewise.
+  kElement,  ///< A value of any type as a VARIANT, and NULL as undefined.
+  kSought,   ///< Likewise, but only of the types that coerce to VARIANT.
+};
 
 /// One typed form of a function, as its C++ signature gives it.
 struct Overload {
@@ -126,6 +140,7 @@ class FunctionRegistry {
 
   template <class T>
   static constexpr Parameter ParameterOf() {
+    if constexpr (requires { T::kParameter; }) return T::kParameter;
     if (std::is_same_v<T, bool>) return Parameter::kBoolean;
     if (std::is_same_v<T, double>) return Parameter::kFloat;
     if (std::is_same_v<T, Date>) return Parameter::kDate;

@@ -9,6 +9,7 @@
 #include "data/decimal.h"
 #include "data/int_math.h"
 #include "data/scalar_text.h"
+#include "data/variant/order.h"
 #include "expr/function_call.h"
 
 namespace firn {
@@ -25,11 +26,13 @@ Type WiderNumber(const Type& a, const Type& b) {
 
 /// Whether a value of type `from` takes the type `to` when the two meet.
 bool Yields(const Type& from, const Type& to) {
+  if (to.id == TypeId::kVariant) return CanCast(from, to, CastMode::kImplicit);
+  if (from.id == TypeId::kVariant) return !CanCast(to, from, CastMode::kImplicit);
   switch (from.id) {
     case TypeId::kNull:
       return true;
     case TypeId::kText:
-      return to.id != TypeId::kNull && to.id != TypeId::kBinary;
+      return to.id != TypeId::kNull && to.id != TypeId::kBinary && !to.is_semi_structured();
     case TypeId::kNumber:
       return to.id == TypeId::kFloat || to.id == TypeId::kBoolean;
     case TypeId::kFloat:
@@ -48,15 +51,17 @@ Type Unify(const Type& a, const Type& b) {
   }
   const bool a_yields = Yields(a, b);
   if (!a_yields && !Yields(b, a)) {
-    if (a.is_semi_structured() || b.is_semi_structured()) throw NotImplemented("VARIANT");
     throw Error(errors::kCannotConvert,
                 fmt::format("Can not convert parameter of type [{}] into expected type [{}]", b.ToString(),
                             a.ToString()));
   }
   Type result = a_yields ? b : a;
   const Type& other = a_yields ? a : b;
+  if (other.id == TypeId::kVariant && result.id == TypeId::kText) return Type::Text();
+  if (other.id == TypeId::kVariant && result.id == TypeId::kBinary) return Type::Binary();
   if (result.is_timestamp() || result.id == TypeId::kTime) {
-    result.scale = other.id == TypeId::kText ? 9 : std::max(result.scale, other.scale);
+    result.scale =
+        other.id == TypeId::kText || other.id == TypeId::kVariant ? 9 : std::max(result.scale, other.scale);
   }
   return result;
 }
@@ -108,7 +113,12 @@ Type CommonType(std::span<const ExprPtr> values, const Settings& /*settings*/) {
 }
 
 ExprPtr ComparisonKey(ExprPtr value) {
-  if (value->type.is_semi_structured()) throw NotImplemented("VARIANT");
+  if (value->type.is_semi_structured()) {
+    if (!value->is_constant()) return Invoke("variant_key", {std::move(value)}, Type::Binary());
+    const Value& bytes = value->value;
+    return MakeConstant(bytes.is_null() ? Value() : Value::String(VariantKey(Variant(bytes.string()))),
+                        Type::Binary());
+  }
   if (value->type.id != TypeId::kTimestampTz) return value;
   const Type type = Type::Timestamp(TypeId::kTimestampLtz, value->type.scale);
   if (value->is_constant() && !value->value.is_null()) {
@@ -142,8 +152,12 @@ ExprPtr BindComparison(CompareOp op, ExprPtr left, ExprPtr right, const Settings
   }
   if (bare) return bare;
 
-  const Type common = Unify(a, b);
+  const bool has_variant = a.id == TypeId::kVariant || b.id == TypeId::kVariant;
+  const bool has_boolean = a.id == TypeId::kBoolean || b.id == TypeId::kBoolean;
+  const Type common = has_variant && has_boolean ? Type::Boolean() : Unify(a, b);
   const auto key = [&](ExprPtr side) {
+    if (side->type.id == TypeId::kVariant && (a.is_numeric() || b.is_numeric()))
+      return Folded(Invoke("numeric_key", {std::move(side)}, Type::Binary()), settings);
     if (!ComparesAsItIs(side->type, common)) side = Coerce(side, common, settings);
     return ComparisonKey(std::move(side));
   };

@@ -6,6 +6,7 @@
 #include "base/serial.h"
 #include "plan/defined_columns.h"
 #include "plan/exchange.h"
+#include "plan/flatten.h"
 #include "plan/join.h"
 #include "plan/recursion.h"
 #include "plan/relational.h"
@@ -50,6 +51,8 @@ void WithNodeType(PlanKind kind, Action action) {
       return action.template operator()<RecursionNode>();
     case PlanKind::kWorkingTable:
       return action.template operator()<WorkingTableNode>();
+    case PlanKind::kFlatten:
+      return action.template operator()<FlattenNode>();
     case PlanKind::kReceive:
       return action.template operator()<ReceiveNode>();
     case PlanKind::kTableWrite:

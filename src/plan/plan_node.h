@@ -32,6 +32,8 @@ enum class PlanKind : uint8_t {
   // plan/recursion.h
   kRecursion,
   kWorkingTable,
+  // plan/flatten.h
+  kFlatten,
   // plan/exchange.h
   kReceive,
   // plan/table_write.h

@@ -13,6 +13,8 @@
 
 #include "base/ascii.h"
 #include "base/error_codes.h"
+#include "data/variant/json.h"
+#include "data/vector_builder.h"
 #include "results/driver_types.h"
 #include "results/time_units.h"
 
@@ -90,9 +92,9 @@ class ColumnEncoder {
       case TypeId::kFloat:
         return Doubles();
       case TypeId::kText:
-        return Strings(arrow::utf8());
+        return Strings(arrow::utf8(), parts_);
       case TypeId::kBinary:
-        return Strings(arrow::binary());
+        return Strings(arrow::binary(), parts_);
       case TypeId::kDate:
         return Make(arrow::date32(), {Share(Integers<int32_t>(same))});
       case TypeId::kTime:
@@ -105,11 +107,11 @@ class ColumnEncoder {
         return Make(arrow::int64(), {Units(scale, 0)});
       case TypeId::kTimestampTz:
         return TimestampStruct(scale > kMaxTwoFieldTzScale ? std::nullopt : std::optional(scale), true);
-      case TypeId::kNull:
       case TypeId::kVariant:
       case TypeId::kObject:
       case TypeId::kArray:
-        if (nulls_ < rows_) throw NotImplemented(type.ToString());
+        return Strings(arrow::utf8(), AsJson());
+      case TypeId::kNull:
         return Make(arrow::utf8(), {Share(Buffer<int32_t>::Zeroed(rows_ + 1)), Share(Buffer<char>(0))});
     }
     FIRN_UNREACHABLE();
@@ -159,11 +161,25 @@ class ColumnEncoder {
     return Make(arrow::float64(), {Share(std::move(out))});
   }
 
-  Array Strings(std::shared_ptr<arrow::DataType> type) const {
+  std::vector<Vector> AsJson() const {
+    JsonPrinter printer;
+    std::string json;
+    VectorBuilder texts(Representation::kString, rows_);
+    for (const Vector& part : parts_) {
+      for (size_t i = 0; i < part.size(); ++i) {
+        json.clear();
+        if (!part.IsNull(i)) printer.PrintIndented(Variant(part.StringAt(i).view()), json);
+        texts.AppendString(json);
+      }
+    }
+    return {texts.Finish()};
+  }
+
+  Array Strings(std::shared_ptr<arrow::DataType> type, const std::vector<Vector>& parts) const {
     Buffer<int32_t> offsets(rows_ + 1);
     size_t total = 0;
     int32_t* offset = offsets.data();
-    for (const Vector& part : parts_) {
+    for (const Vector& part : parts) {
       for (size_t i = 0; i < part.size(); ++i) {
         *offset++ = static_cast<int32_t>(total);
         if (!part.IsNull(i)) total += part.data<StringRef>()[i].size();
@@ -174,7 +190,7 @@ class ColumnEncoder {
 
     Buffer<char> bytes(total);
     offset = offsets.data();
-    for (const Vector& part : parts_) {
+    for (const Vector& part : parts) {
       for (size_t i = 0; i < part.size(); ++i, ++offset) {
         std::memcpy(&bytes[offset[0]], part.data<StringRef>()[i].data(), offset[1] - offset[0]);
       }

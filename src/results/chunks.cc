@@ -28,7 +28,10 @@ void MeasureRows(const std::vector<ResultColumn>& columns, const Batch& batch, s
     }
     const Vector flat = batch.columns[column].Flatten();
     const auto* strings = flat.data<StringRef>();
-    const size_t expansion = type.id == TypeId::kBinary ? 2 : 1;
+    // Indented JSON is about this much longer than its encoding.
+    constexpr size_t kJsonExpansion = 3;
+    size_t expansion = type.id == TypeId::kBinary ? 2 : 1;
+    if (type.is_semi_structured()) expansion = kJsonExpansion;
     for (size_t row = 0; row < batch.rows; ++row) bytes[row] += strings[row].size() * expansion;
   }
   for (size_t& row_bytes : bytes) row_bytes += fixed;

@@ -7,6 +7,7 @@
 
 #include "data/binary_encoding.h"
 #include "data/decimal.h"
+#include "data/variant/json.h"
 #include "results/time_units.h"
 
 namespace firn {
@@ -61,8 +62,15 @@ class ColumnCells {
         return Each<StringRef>(flat, [&](const StringRef& bytes) { EncodeHex(bytes.view(), text_); });
       case TypeId::kVariant:
       case TypeId::kObject:
-      case TypeId::kArray:
-        return Each<StringRef>(flat, [&](const StringRef&) { throw NotImplemented(type.ToString()); });
+      case TypeId::kArray: {
+        JsonPrinter printer;
+        std::string json;
+        return Each<StringRef>(flat, [&](const StringRef& bytes) {
+          json.clear();
+          printer.PrintIndented(Variant(bytes.view()), json);
+          AppendJsonEscaped(json, text_);
+        });
+      }
     }
   }
 

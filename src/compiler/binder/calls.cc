@@ -10,6 +10,7 @@
 #include "base/error_codes.h"
 #include "compiler/binder/aggregation.h"
 #include "compiler/binder/hierarchy.h"
+#include "compiler/binder/semi_structured.h"
 #include "compiler/binder/star.h"
 #include "compiler/binder/windows.h"
 #include "data/int_math.h"
@@ -141,9 +142,10 @@ std::vector<ExprPtr> BindArgumentList(const std::string& name, const ast::Call& 
   std::vector<ExprPtr> args;
   for (const ast::ExprPtr& arg : call.args) {
     if (arg->Is<ast::Star>()) {
-      if (name.starts_with("OBJECT_CONSTRUCT")) throw NotImplemented(name + "(*)");
-      for (NamedValue& column : ExpandStar(arg->As<ast::Star>(), binder))
+      for (NamedValue& column : ExpandStar(arg->As<ast::Star>(), binder)) {
+        if (name.starts_with("OBJECT_CONSTRUCT")) args.push_back(MakeText(column.name));
         args.push_back(std::move(column.value));
+      }
     } else if (arg->Is<ast::Row>() && name == "COUNT") {
       for (const ast::ExprPtr& item : arg->As<ast::Row>().items) args.push_back(binder.Bind(*item));
     } else if (args.size() == date_part && IsBareName(*arg)) {
@@ -227,6 +229,7 @@ ExprPtr BindCall(const ast::Call& call, ExpressionBinder& binder) {
 
   ExprPtr value = name == "GROUPING" || name == "GROUPING_ID" ? BindGrouping(name, call, binder)
                                                               : BindContextFunction(name, call, binder);
+  if (HasLambda(call)) value = BindLambdaCall(call, binder);
   if (!value) value = BindFunction(name, BindArgumentList(name, call, binder), binder.settings());
   if (call.distinct || !call.within_group.empty()) {
     throw Error(errors::kInvalidStatement,

@@ -10,6 +10,7 @@
 #include "compiler/binder/hierarchy.h"
 #include "compiler/binder/literals.h"
 #include "compiler/binder/operators.h"
+#include "compiler/binder/semi_structured.h"
 #include "compiler/binder/star.h"
 #include "compiler/binder/subqueries.h"
 #include "expr/typing.h"
@@ -47,16 +48,8 @@ const ast::PositionRef* PositionUnder(const ast::Expr& expr) {
 
 Error Unsupported(const ast::Expr& expr) {
   switch (expr.kind) {
-    case ast::ExprKind::kSubscript:
-      return NotImplemented("semi-structured path");
-    case ast::ExprKind::kArrayConstant:
-      return NotImplemented("ARRAY constant");
-    case ast::ExprKind::kObjectConstant:
-      return NotImplemented("OBJECT constant");
     case ast::ExprKind::kInterval:
       return NotImplemented("INTERVAL other than added to or taken from a date or time");
-    case ast::ExprKind::kLambda:
-      return NotImplemented("lambda");
     case ast::ExprKind::kCollate:
       return NotImplemented("COLLATE");
     case ast::ExprKind::kMarked: {
@@ -174,6 +167,10 @@ ExprPtr ExpressionBinder::BindNode(const ast::Expr& expr) {
       return BindCast(expr.As<ast::Cast>(), *this);
     case Kind::kCall:
       return BindCall(expr.As<ast::Call>(), *this);
+    case Kind::kSubscript:
+    case Kind::kArrayConstant:
+    case Kind::kObjectConstant:
+      return BindSemiStructured(expr, *this);
     case Kind::kSubquery:
       return BindSubquery(expr.As<ast::Subquery>(), *this);
     case Kind::kQuantified:

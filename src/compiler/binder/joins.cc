@@ -4,6 +4,7 @@
 
 #include "base/error_codes.h"
 #include "compiler/binder/expression_binder.h"
+#include "compiler/binder/flatten.h"
 #include "compiler/binder/from.h"
 #include "compiler/binder/reshaping.h"
 #include "expr/typing.h"
@@ -31,6 +32,13 @@ JoinType TypeOf(const ast::Join& join) {
 bool IsLateral(const ast::Table& table) {
   return table.Is<ast::FunctionTable>() ||
          (table.Is<ast::DerivedTable>() && table.As<ast::DerivedTable>().lateral);
+}
+
+/// Whether the join is a FLATTEN of its left side's rows, and no more than a filter besides.
+bool ExpandsEachRow(const ast::Join& join, const ast::Table& right) {
+  return right.Is<ast::FunctionTable>() && IsFlattening(*right.As<ast::FunctionTable>().call) &&
+         (join.type == Syntax::kComma || join.type == Syntax::kInner) && !join.natural &&
+         join.using_columns.empty();
 }
 
 /// Whether `a, b JOIN c` gives the rows of `(a, b) JOIN c`, whose ON and LATERAL can see `a` too.
@@ -120,6 +128,7 @@ class JoinBinder {
   }
 
   FromClause JoinAllMatches(FromClause left, const ast::Join& syntax, const ast::Table& right_table) {
+    if (ExpandsEachRow(syntax, right_table)) return Expand(std::move(left), syntax, right_table);
     auto join = MakePlan<JoinNode>();
     join->type = TypeOf(syntax);
     FromClause right =
@@ -135,6 +144,19 @@ class JoinBinder {
     left.scope.Append(std::move(right.scope), right_table.position);
     PlanPtr plan = syntax.on ? JoinOn(*syntax.on, std::move(join), left.scope) : std::move(join);
     return {std::move(plan), std::move(left.scope)};
+  }
+
+  FromClause Expand(FromClause left, const ast::Join& syntax, const ast::Table& function) {
+    FromClause right = ApplyAliases(BindFlattening(*function.As<ast::FunctionTable>().call,
+                                                   std::move(left.plan), left.scope, environment_),
+                                    function);
+    left.scope.Append(std::move(right.scope), function.position);
+    if (syntax.on) {
+      PendingColumns pending(context_);
+      ExpressionBinder binder(environment_, left.scope, pending, select_list_);
+      pending.AttachFilter(binder.In(Clause::kOn).BindCondition(*syntax.on), right.plan);
+    }
+    return {std::move(right.plan), std::move(left.scope)};
   }
 
   FromClause BindLateral(const ast::Table& table, const Scope& left, JoinNode& join) {

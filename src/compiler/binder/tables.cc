@@ -5,6 +5,7 @@
 
 #include "base/error_codes.h"
 #include "compiler/binder/common_tables.h"
+#include "compiler/binder/flatten.h"
 #include "compiler/binder/from.h"
 #include "compiler/binder/object_names.h"
 #include "compiler/binder/query.h"
@@ -22,8 +23,7 @@ constexpr ErrorKind kViewWidth{2057, "42601", true};
 constexpr ErrorKind kUnknownTableFunction{2143, "42P01", true};
 
 constexpr std::string_view kMissingTableFunctions[] = {
-    "FLATTEN",     "SPLIT_TO_TABLE", "STRTOK_SPLIT_TO_TABLE",    "INFER_SCHEMA", "VALIDATE",
-    "RESULT_SCAN", "TO_QUERY",       "GET_QUERY_OPERATOR_STATS", "EXPLAIN_JSON"};
+    "INFER_SCHEMA", "VALIDATE", "RESULT_SCAN", "TO_QUERY", "GET_QUERY_OPERATOR_STATS", "EXPLAIN_JSON"};
 
 FromClause AsTable(Relation relation, std::vector<std::string> name = {}) {
   return {std::move(relation.plan),
@@ -150,6 +150,7 @@ FromClause BindGenerator(const ast::Call& call, const Environment& environment) 
 FromClause BindTableFunction(const ast::Call& call, const Environment& environment) {
   const BindHooks& hooks = environment.context.inputs().hooks;
   const std::string name = call.name.ToString();
+  if (IsFlattening(call)) return BindFlattening(call, SingleRow(), Scope(), environment);
   if (name == "GENERATOR") return BindGenerator(call, environment);
   if (name == "RESULT_SCAN" && hooks.result_scan) {
     if (call.args.size() != 1)

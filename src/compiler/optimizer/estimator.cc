@@ -22,6 +22,7 @@ constexpr double kLeastUnmatched = 0.1;
 constexpr double kGuessedDistinct = 30;
 constexpr double kWorkingTableRows = 100;
 constexpr double kIterations = 10;
+constexpr double kElementsPerValue = 5;
 constexpr double kStagedRowBytes = 100;
 constexpr double kMostRows = 1e30;
 
@@ -118,6 +119,8 @@ double Estimator::RowsOf(const PlanNode& node) {
       return input;
     case PlanKind::kAggregate:
       return AggregateRows(node);
+    case PlanKind::kFlatten:
+      return input * kElementsPerValue;
     case PlanKind::kSort:
       return std::min(input, static_cast<double>(node.As<SortNode>().limit.value_or(UINT64_MAX)));
     case PlanKind::kLimit:

@@ -54,6 +54,7 @@ class FilterCarrier {
     const bool may_alter = may_alter_output && !node.inputs.empty() && !AnyExpr(node, MayFail);
     switch (node.kind) {
       case PlanKind::kFilter:
+      case PlanKind::kFlatten:
         return Carry(node.input(), std::move(targets), may_alter);
       case PlanKind::kSort:
         if (!node.As<SortNode>().limit) Carry(node.input(), std::move(targets), may_alter);

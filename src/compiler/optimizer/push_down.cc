@@ -92,6 +92,12 @@ class Pusher {
         return PushIntoUnion(node.As<UnionAllNode>(), TakePassing(predicates, any));
       case PlanKind::kJoin:
         return PushIntoJoin(node.As<JoinNode>(), predicates);
+      case PlanKind::kFlatten: {
+        // It drops the rows that have nothing to expand, and so may be a guard.
+        const ColumnSet below = OutputSet(node.input());
+        return Push(node.inputs[0],
+                    TakeMovable(predicates, [&](const Expr& p) { return UsesOnly(p, below); }));
+      }
       case PlanKind::kSort:
         return Push(node.inputs[0], node.As<SortNode>().limit ? Predicates() : TakePassing(predicates, any));
       case PlanKind::kWindow: {

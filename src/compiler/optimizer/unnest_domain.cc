@@ -119,6 +119,7 @@ class DomainPusher {
     switch (node->kind) {
       case PlanKind::kFilter:
       case PlanKind::kProject:
+      case PlanKind::kFlatten:
         return PushIntoInput(*node);
       case PlanKind::kWindow: {
         Copies copies = PushIntoInput(*node);

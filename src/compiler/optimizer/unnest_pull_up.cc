@@ -32,7 +32,7 @@ class PredicateLifter {
 
     std::vector<SortKey> order = OrdersOrLimits(*node) ? OrderOf(*node) : std::vector<SortKey>();
     if (!IsIndifferent(*node) || !Lift(node->inputs[0], lifted)) return false;
-    if (node->Is<ProjectNode>()) return true;
+    if (node->Is<ProjectNode>() || node->kind == PlanKind::kFlatten) return true;
     if (node->Is<AggregateNode>()) return LiftOverAggregate(node->As<AggregateNode>(), lifted);
     if (node->Is<SortNode>() && !node->As<SortNode>().limit) {
       Bypass(node);

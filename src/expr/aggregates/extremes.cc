@@ -4,6 +4,7 @@
 #include "data/vector_builder.h"
 #include "expr/aggregates/registry.h"
 #include "expr/aggregates/states.h"
+#include "expr/semi_structured.h"
 #include "expr/typing.h"
 
 namespace firn {
@@ -173,6 +174,13 @@ std::unique_ptr<Accumulator> MakeExtreme(const AggregateCall& call, const Settin
 
 // DISTINCT changes nothing for these, so it is dropped.
 ExprPtr BindExtreme(const AggregateBinding& binding) {
+  if (const Type type = binding.arg()->type;
+      type.is_semi_structured() && binding.request.name != "ANY_VALUE") {
+    return Unranked(
+        binding.declare(
+            {.function = binding.request.name, .args = {Ranked(binding.arg())}, .type = Type::Binary()}),
+        type);
+  }
   return binding.declare(
       {.function = binding.request.name, .args = {binding.arg()}, .type = binding.arg()->type});
 }

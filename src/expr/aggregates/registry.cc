@@ -12,8 +12,7 @@
 namespace firn {
 namespace {
 
-constexpr auto kNotBuilt = std::to_array<std::string_view>(
-    {"APPROX_TOP_K", "ARRAYAGG", "ARRAY_AGG", "ARRAY_UNION_AGG", "ARRAY_UNIQUE_AGG", "OBJECT_AGG"});
+constexpr auto kNotBuilt = std::to_array<std::string_view>({"APPROX_TOP_K"});
 
 const AccumulatorKind& KindOf(const AggregateCall& call) {
   const auto found = Aggregates().accumulators.find(call.function);
@@ -31,6 +30,7 @@ const AggregateRegistry& Aggregates() {
     AddOrdered(all);
     AddSums(all);
     AddExtremes(all);
+    AddCollections(all);
     return all;
   }();
   return registry;

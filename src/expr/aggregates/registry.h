@@ -54,5 +54,6 @@ void AddMoments(AggregateRegistry& registry);
 void AddOrdered(AggregateRegistry& registry);
 void AddSums(AggregateRegistry& registry);
 void AddExtremes(AggregateRegistry& registry);
+void AddCollections(AggregateRegistry& registry);
 
 }  // namespace firn

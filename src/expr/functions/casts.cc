@@ -11,6 +11,7 @@
 #include "expr/function_registry.h"
 #include "expr/functions/families.h"
 #include "expr/functions/temporal.h"
+#include "expr/semi_structured.h"
 #include "expr/typing.h"
 
 namespace firn {
@@ -204,6 +205,8 @@ ExprPtr Convert(ExprPtr value, const Type& to, CastMode mode, const Settings& se
     return value->is_constant() ? MakeConstant(value->value, to) : Invoke("retype", {std::move(value)}, to);
   }
   const auto through = [&](ExprPtr step) { return Convert(std::move(step), to, mode, settings); };
+  if (from.is_semi_structured() || to.is_semi_structured())
+    return through(CastSemiStructured(std::move(value), to));
   if (from.id == TypeId::kText) return FromText(std::move(value), to, mode, settings);
   switch (to.id) {
     case TypeId::kText:
@@ -254,7 +257,8 @@ Error Refusal(const Type& from, const Type& to, CastMode mode) {
 
 bool CanCast(const Type& from, const Type& to, CastMode mode) {
   if (from == to || from.id == TypeId::kNull) return true;
-  if (from.is_semi_structured() || to.is_semi_structured() || to.id == TypeId::kNull) return false;
+  if (to.id == TypeId::kNull) return false;
+  if (from.is_semi_structured() || to.is_semi_structured()) return CanCastSemiStructured(from, to, mode);
   if (from.id == TypeId::kText) return to.id != TypeId::kBinary || mode != CastMode::kImplicit;
   if (mode == CastMode::kTry) return false;
   if (from.id == to.id) return true;
@@ -278,12 +282,7 @@ bool CanCast(const Type& from, const Type& to, CastMode mode) {
 }
 
 ExprPtr BindCast(ExprPtr value, const Type& to, CastMode mode, const Settings& settings) {
-  if (!CanCast(value->type, to, mode)) {
-    if (value->type.is_semi_structured() || to.is_semi_structured()) {
-      throw NotImplemented((to.is_semi_structured() ? to : value->type).ToString());
-    }
-    throw Refusal(value->type, to, mode);
-  }
+  if (!CanCast(value->type, to, mode)) throw Refusal(value->type, to, mode);
   const bool is_constant = value->is_constant();
   ExprPtr result = Convert(std::move(value), to, mode, settings);
   return is_constant ? Folded(result, settings) : result;

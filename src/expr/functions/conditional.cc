@@ -1,5 +1,6 @@
 #include "expr/function_registry.h"
 #include "expr/functions/families.h"
+#include "expr/semi_structured.h"
 #include "expr/typing.h"
 
 namespace firn {
@@ -69,8 +70,11 @@ ExprPtr BindDecode(const FunctionCall& call) {
 ExprPtr BindExtreme(const FunctionCall& call) {
   std::vector<ExprPtr> args = InCommonType(call.args(), call.settings());
   const Type type = args[0]->type;
-  const std::string name = call.name().starts_with("GREATEST") ? "greatest" : "least";
-  return Invoke(call.name().ends_with("NULLS") ? name + "_ignore_nulls" : name, std::move(args), type);
+  std::string name = call.name().starts_with("GREATEST") ? "greatest" : "least";
+  if (call.name().ends_with("NULLS")) name += "_ignore_nulls";
+  if (!type.is_semi_structured()) return Invoke(name, std::move(args), type);
+  for (ExprPtr& arg : args) arg = Ranked(arg);
+  return Unranked(Invoke(name, std::move(args), Type::Binary()), type);
 }
 
 ExprPtr Zero() { return MakeInteger(0, Type::Number(1)); }

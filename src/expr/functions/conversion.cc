@@ -54,7 +54,8 @@ CastMode ModeOf(const FunctionCall& call) { return IsTry(call) ? CastMode::kTry 
 /// Converts the first argument, with the second as its format if `has_format`.
 ExprPtr ConvertTo(const FunctionCall& call, const Type& type, bool has_format) {
   if (!has_format) return BindCast(call.arg(0), type, ModeOf(call), call.settings());
-  if (call.type(0).id != TypeId::kText && call.type(0).id != TypeId::kNull) throw call.Mismatch();
+  const TypeId from = call.type(0).id;
+  if (from != TypeId::kText && from != TypeId::kVariant && from != TypeId::kNull) throw call.Mismatch();
   if (!type.is_numeric()) {
     const std::string_view tolerant = type.id == TypeId::kBinary ? "try_decode" : "try_parse";
     return Invoke(IsTry(call) ? tolerant : "parse", {call.Text(0), call.Text(1)}, type);

@@ -7,6 +7,7 @@ namespace firn {
 class FunctionRegistry;
 
 // Each is in the file of its name.
+void AddArrays(FunctionRegistry& registry);
 void AddBitwise(FunctionRegistry& registry);
 void AddCasts(FunctionRegistry& registry);
 void AddConditional(FunctionRegistry& registry);
@@ -17,13 +18,17 @@ void AddDateParts(FunctionRegistry& registry);
 void AddEncoding(FunctionRegistry& registry);
 void AddGeneration(FunctionRegistry& registry);
 void AddHashing(FunctionRegistry& registry);
+void AddLambdas(FunctionRegistry& registry);
 void AddLike(FunctionRegistry& registry);
 void AddMath(FunctionRegistry& registry);
+void AddObjects(FunctionRegistry& registry);
 void AddOperators(FunctionRegistry& registry);
 void AddRegex(FunctionRegistry& registry);
 void AddRounding(FunctionRegistry& registry);
 void AddText(FunctionRegistry& registry);
 void AddTextSearch(FunctionRegistry& registry);
+void AddVariantCasts(FunctionRegistry& registry);
+void AddVariants(FunctionRegistry& registry);
 
 struct FunctionFamily {
   std::string_view heading;
@@ -44,6 +49,11 @@ inline constexpr FunctionFamily kFunctionFamilies[] = {
     {"Numeric", AddOperators},
     {"Numeric", AddRounding},
     {"Regular expressions", AddRegex},
+    {"Semi-structured", AddArrays},
+    {"Semi-structured", AddLambdas},
+    {"Semi-structured", AddObjects},
+    {"Semi-structured", AddVariantCasts},
+    {"Semi-structured", AddVariants},
     {"Text and binary", AddEncoding},
     {"Text and binary", AddLike},
     {"Text and binary", AddText},

@@ -6,6 +6,7 @@
 #include "base/ascii.h"
 #include "base/error_codes.h"
 #include "data/utf8.h"
+#include "data/variant/variant.h"
 #include "expr/function_registry.h"
 #include "expr/functions/families.h"
 
@@ -84,15 +85,25 @@ class Matcher {
   /// Its data is null if the group took no part in the match.
   Text group(size_t number) const { return groups_[number]; }
 
-  /// What REGEXP_SUBSTR gives.
-  std::optional<Text> Extract(Text text, int64_t position, int64_t occurrence, int64_t group_number) {
-    if (occurrence < 1) ThrowOutOfRange("occurrence", occurrence);
+  int ChooseGroup(int64_t group_number) const {
     if (group_number == kNoGroup) group_number = parameters_.contains('e') ? std::min(group_count(), 1) : 0;
     if (group_number < 0 || group_number > group_count()) ThrowOutOfRange("group number", group_number);
-    Start(text, position, static_cast<int>(group_number));
+    return static_cast<int>(group_number);
+  }
+
+  /// Goes to a match by its number, from 1. Returns false if there are fewer.
+  bool Seek(Text text, int64_t position, int64_t occurrence, int last_group) {
+    if (occurrence < 1) ThrowOutOfRange("occurrence", occurrence);
+    Start(text, position, last_group);
     for (; occurrence > 0; --occurrence) {
-      if (!Next()) return std::nullopt;
+      if (!Next()) return false;
     }
+    return true;
+  }
+
+  /// What REGEXP_SUBSTR gives.
+  std::optional<Text> Extract(Text text, int64_t position, int64_t occurrence, int64_t group_number) {
+    if (!Seek(text, position, occurrence, ChooseGroup(group_number))) return std::nullopt;
     return groups_.back().data() == nullptr ? std::nullopt : std::optional(groups_.back());
   }
 
@@ -126,6 +137,20 @@ struct RegexpSubstr : Matcher {
                                  Text parameters, int64_t group_number) {
     Compile(pattern, parameters);
     return Extract(text, position, occurrence, group_number);
+  }
+};
+
+struct RegexpSubstrAll : Matcher {
+  void operator()(Text text, Text pattern, int64_t position, int64_t occurrence, Text parameters,
+                  int64_t group_number, std::string& out) {
+    Compile(pattern, parameters);
+    ContainerBuilder matches;
+    if (const int wanted = ChooseGroup(group_number); Seek(text, position, occurrence, wanted)) {
+      do {
+        matches.AddText(group(wanted));
+      } while (Next());
+    }
+    matches.FinishArray(out);
   }
 };
 
@@ -186,6 +211,9 @@ void AddRegex(FunctionRegistry& registry) {
   registry.AddScalar<RegexpSubstr>("REGEXP_SUBSTR", kFallible)
       .Defaults({one, one, exact_case, no_group})
       .KeepsType();
+  registry.AddScalar<RegexpSubstrAll>("REGEXP_SUBSTR_ALL REGEXP_EXTRACT_ALL", kFallible)
+      .Defaults({one, one, exact_case, no_group})
+      .Returns(Type::Array());
   registry.AddScalar<RegexpInstr>("REGEXP_INSTR", kFallible).Defaults({one, one, zero, exact_case, no_group});
   registry.AddScalar<RegexpReplace>("REGEXP_REPLACE", kFallible)
       .Defaults({Value::String(""), one, zero, exact_case});

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "compiler/binder/expression_binder.h"
+
+namespace firn::binder {
+
+/// A step of a path, or an array or object constant.
+ExprPtr BindSemiStructured(const ast::Expr& expr, ExpressionBinder& binder);
+
+/// Whether it is FILTER, TRANSFORM or REDUCE, with a lambda in its place.
+bool HasLambda(const ast::Call& call);
+ExprPtr BindLambdaCall(const ast::Call& call, ExpressionBinder& binder);
+
+}  // namespace firn::binder

@@ -1,0 +1,185 @@
+#include <algorithm>
+#include <utility>
+
+#include "base/error_codes.h"
+#include "expr/functions/families.h"
+#include "expr/semi_structured.h"
+
+namespace firn {
+namespace {
+
+using Text = std::string_view;
+using Call = const FunctionCall&;
+
+/// A key or a value that is NULL leaves its member out. With `keeps_null`, such a value is JSON null.
+void AddMember(ContainerBuilder& object, Variant key, Variant value, bool keeps_null) {
+  if (key.is_nullish() || (value.empty() && !keeps_null)) return;
+  if (!key.is(VariantKind::kText))
+    throw Error(errors::kInvalidArgument, "The key of an object must be a string");
+  object.Add(key.string());
+  if (value.empty()) WriteVariantNull(object.item());
+  object.Add(value);
+}
+
+/// Takes an array of keys and values in turn.
+struct Construct {
+  void operator()(Variant items, bool keeps_null, std::string& out) {
+    object.Clear();
+    for (size_t i = 0; i < items.count(); i += 2)
+      AddMember(object, items.child(i), items.child(i + 1), keeps_null);
+    object.FinishObject(out);
+  }
+
+  ContainerBuilder object;
+};
+
+bool CanBeKey(const Type& type) {
+  return type.id == TypeId::kText || type.id == TypeId::kVariant || type.id == TypeId::kNull;
+}
+
+ExprPtr BindConstruct(Call call) {
+  if (call.size() % 2 != 0) {
+    throw Error(errors::kTooFewArguments, std::string(call.name()) + " takes an even number of arguments");
+  }
+  for (size_t i = 0; i < call.size(); i += 2) {
+    if (!CanBeKey(call.type(i))) throw call.Mismatch();
+  }
+  return Invoke("object_construct",
+                {BindFunction("ARRAY_CONSTRUCT", call.args(), call.settings()),
+                 MakeBoolean(call.name().ends_with("KEEP_NULL"))},
+                Type::Object());
+}
+
+void FromArrays(ArrayArg keys, ArrayArg values, std::string& out) {
+  if (keys.count() != values.count()) {
+    throw Error(errors::kInvalidArgument,
+                "Key array and value array had unequal lengths in ARRAYS_TO_OBJECT");
+  }
+  ContainerBuilder object;
+  for (size_t i = 0; i < keys.count(); ++i) AddMember(object, keys.child(i), values.child(i), true);
+  object.FinishObject(out);
+}
+
+void Insert(ObjectArg object, ElementArg key, ElementArg value, bool replaces, std::string& out) {
+  ContainerBuilder result;
+  for (size_t i = 0; i < object.count(); ++i) {
+    const bool is_replaced = replaces && key.is(VariantKind::kText) && key.string() == object.key(i);
+    if (!is_replaced) result.Add(object.key(i), object.child(i));
+  }
+  AddMember(result, key, value, false);
+  result.FinishObject(out);
+}
+
+/// Keeps the members whose keys are listed, or the others.
+void Select(Variant object, Variant keys, bool keeps_listed, std::string& out) {
+  std::vector<Text> listed;
+  for (size_t i = 0; i < keys.count(); ++i) {
+    if (keys.child(i).is(VariantKind::kText)) listed.push_back(keys.child(i).string());
+  }
+  std::ranges::sort(listed);
+  ContainerBuilder result;
+  for (size_t i = 0; i < object.count(); ++i) {
+    if (std::ranges::binary_search(listed, object.key(i)) == keeps_listed)
+      result.Add(object.key(i), object.child(i));
+  }
+  result.FinishObject(out);
+}
+
+ExprPtr BindSelect(Call call) {
+  ExprPtr keys;
+  if (call.size() == 2 && call.type(1).id == TypeId::kVariant) {
+    keys = call.As(1, Type::Array());
+  } else if (call.size() == 2 && call.type(1).id == TypeId::kArray) {
+    keys = call.arg(1);
+  } else {
+    std::vector<ExprPtr> names;
+    for (size_t i = 1; i < call.size(); ++i) names.push_back(call.Text(i));
+    keys = BindFunction("ARRAY_CONSTRUCT", std::move(names), call.settings());
+  }
+  return Invoke(
+      "object_select",
+      {VariantArgument(call, 0, Parameter::kObject), keys, MakeBoolean(call.name() == "OBJECT_PICK")},
+      Type::Object());
+}
+
+void Keys(ObjectArg object, std::string& out) {
+  ContainerBuilder keys;
+  for (size_t i = 0; i < object.count(); ++i) keys.AddText(object.key(i));
+  keys.FinishArray(out);
+}
+
+/// Splits off what follows the first `mark`, if there is one.
+std::optional<Text> CutAt(Text& text, char mark) {
+  const size_t at = text.find(mark);
+  if (at == Text::npos) return std::nullopt;
+  return std::exchange(text, text.substr(0, at)).substr(at + 1);
+}
+
+void AddTextMember(ContainerBuilder& object, Text key, std::optional<Text> value) {
+  object.Add(key);
+  value ? WriteVariantString(VariantKind::kText, *value, object.item()) : WriteVariantNull(object.item());
+  object.EndItem();
+}
+
+void WriteUrlParameters(Text query, std::string& out) {
+  ContainerBuilder parameters;
+  for (std::optional<Text> rest = query; rest;) {
+    Text name = *rest;
+    rest = CutAt(name, '&');
+    const std::optional<Text> value = CutAt(name, '=');
+    if (!name.empty()) AddTextMember(parameters, name, value);
+  }
+  parameters.FinishObject(out, /*last_wins=*/true);
+}
+
+void ParseUrl(Text url, int64_t permissive, std::string& out) {
+  ContainerBuilder object;
+  Text scheme = url;
+  std::optional<Text> rest = CutAt(scheme, ':');
+  if (!rest || scheme.empty() || scheme.find_first_of("/?# ") != Text::npos) {
+    if (permissive == 0) throw Error(errors::kInvalidArgument, "Error parsing URL: scheme not specified");
+    AddTextMember(object, "error", "scheme not specified");
+    return object.FinishObject(out);
+  }
+  const std::optional<Text> fragment = CutAt(*rest, '#');
+  const std::optional<Text> query = CutAt(*rest, '?');
+  std::optional<Text> path = rest;
+  std::optional<Text> host;
+  std::optional<Text> port;
+  if (rest->starts_with("//")) {
+    host = rest->substr(2);
+    path = CutAt(*host, '/').value_or("");
+    if (const size_t last = host->find_last_of(":]@"); last != Text::npos && (*host)[last] == ':') {
+      port = host->substr(last + 1);
+      host = host->substr(0, last);
+    }
+  }
+  AddTextMember(object, "fragment", fragment);
+  AddTextMember(object, "host", host);
+  object.Add("parameters");
+  query ? WriteUrlParameters(*query, object.item()) : WriteVariantNull(object.item());
+  object.EndItem();
+  AddTextMember(object, "path", path);
+  AddTextMember(object, "port", port);
+  AddTextMember(object, "query", query);
+  AddTextMember(object, "scheme", scheme);
+  object.FinishObject(out);
+}
+
+}  // namespace
+
+void AddObjects(FunctionRegistry& registry) {
+  using enum Behavior;
+  registry.Implement<Construct>("object_construct", kFallible);
+  registry.AddRule("OBJECT_CONSTRUCT OBJECT_CONSTRUCT_KEEP_NULL", {}, BindConstruct);
+  registry.AddScalar<FromArrays>("ARRAYS_TO_OBJECT", kFallible).Returns(Type::Object());
+  registry.AddScalar<Insert>("OBJECT_INSERT", kFallible)
+      .Defaults({Value::Boolean(false)})
+      .Returns(Type::Object());
+  registry.Implement<Select>("object_select", kTotal);
+  registry.AddRule("OBJECT_DELETE OBJECT_PICK", {2}, BindSelect);
+  registry.AddScalar<Keys>("OBJECT_KEYS", kTotal).Returns(Type::Array());
+  registry.AddScalar<ParseUrl>("PARSE_URL", kFallible).Defaults({Value::Integer(0)}).Returns(Type::Object());
+}
+
+}  // namespace firn
