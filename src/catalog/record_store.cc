@@ -19,6 +19,15 @@ std::vector<KeyValue> RecordStore::Scan(std::string_view prefix, size_t limit, S
   return records;
 }
 
+std::vector<KeyValue> RecordStore::ScanRange(const KeyRange& range, size_t limit, ScanOrder order) const {
+  std::vector<KeyValue> records;
+  store_->Read([&](KeyValueReader& reader) {
+    records = reader.Scan({FullKey(range.begin), FullKey(range.end)}, limit, order);
+  });
+  for (KeyValue& record : records) record.key.erase(0, prefix_.size());
+  return records;
+}
+
 void RecordStore::Put(std::span<const KeyValue> records, Durability durability) const {
   store_->Write(durability, [&](KeyValueWriter& writer) {
     for (const KeyValue& record : records) writer.Put(FullKey(record.key), record.value);

@@ -23,6 +23,7 @@ class RecordStore {
   /// The records whose keys start with `prefix`.
   std::vector<KeyValue> Scan(std::string_view prefix, size_t limit = SIZE_MAX,
                              ScanOrder order = ScanOrder::kAscending) const;
+  std::vector<KeyValue> ScanRange(const KeyRange& range, size_t limit, ScanOrder order) const;
 
   /// Writes all of `records` or none.
   void Put(std::span<const KeyValue> records, Durability durability) const;

@@ -12,6 +12,7 @@
 #include "plan/flatten.h"
 #include "plan/join.h"
 #include "plan/relational.h"
+#include "plan/result_scan.h"
 #include "plan/sources.h"
 #include "plan/stage_scan.h"
 #include "plan/table_change.h"
@@ -236,6 +237,10 @@ class Explainer {
         });
       case PlanKind::kTableChange:
         return DescribeChange(node.As<TableChangeNode>(), row, details);
+      case PlanKind::kResultScan:
+        row.operation = "ResultScan";
+        row.objects = node.As<ResultScanNode>().source;
+        return details.Add("rowCount", node.As<ResultScanNode>().rows);
       case PlanKind::kStageScan:
         row.operation = "ExternalScan";
         row.objects = node.As<StageScanNode>().stage_name;
@@ -266,6 +271,7 @@ class Explainer {
     if (!node.Is<ScanNode>()) return;
     details.Add("filesPruned", counters.files_pruned);
     details.Add("filesCached", counters.files_cached);
+    details.Add("filesStolen", counters.files_stolen);
     details.Add("rowGroupsPruned", counters.row_groups_pruned);
     details.Add("bytesRead", counters.bytes_read);
   }

@@ -114,6 +114,7 @@ class Fragmenter {
       case PlanKind::kValues:
       case PlanKind::kGenerate:
       case PlanKind::kSharedScan:
+      case PlanKind::kResultScan:
         return {};
       case PlanKind::kFilter:
       case PlanKind::kProject:

@@ -70,6 +70,12 @@ struct QueryContext {
   std::vector<SharedResult> shared_results;
 };
 
+/// What one thread is working on. Every morsel before the least of these has given all its rows.
+struct alignas(64) OpenMorsel {
+  static constexpr uint64_t kNone = UINT64_MAX;
+  std::atomic<uint64_t> first_possible = kNone;
+};
+
 /// One worker's run of one fragment. Only the thread that runs the fragment changes it.
 struct Execution {
   Execution(QueryContext& query, bool on_all_workers)
@@ -79,7 +85,8 @@ struct Execution {
         control(query.control),
         shared_results(query.shared_results),
         on_all_workers(on_all_workers),
-        profile(resources.pool.concurrency()) {}
+        profile(resources.pool.concurrency()),
+        open_morsels(resources.pool.concurrency()) {}
 
   const Settings& settings() const { return plan.settings; }
   size_t slots() const { return resources.pool.concurrency(); }
@@ -97,6 +104,7 @@ struct Execution {
   Outcome outcome;
   const PlanNode* running_node = nullptr;
   uint64_t next_morsel = 0;
+  std::vector<OpenMorsel> open_morsels;  ///< By slot, and changed by the thread that holds it.
   JoinFilters join_filters;
   /// The rows that each running recursion gave last.
   std::map<uint32_t, const Materialized*> working_tables;

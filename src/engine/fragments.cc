@@ -8,6 +8,7 @@
 #include "engine/operators.h"
 #include "engine/partitioning.h"
 #include "engine/projection.h"
+#include "engine/result_writer.h"
 
 namespace firn {
 namespace {
@@ -79,8 +80,8 @@ class Sender final : public Consumer {
   PerSlot<std::vector<Outbox>> outboxes_;
 };
 
-Outcome RunInto(const Fragment& fragment, Consumer& out, Execution& execution) {
-  std::vector<ExprPtr> exprs = ColumnsOf(fragment.output);
+Outcome RunInto(const Fragment& fragment, const Layout& output, Consumer& out, Execution& execution) {
+  std::vector<ExprPtr> exprs = ColumnsOf(output);
   exprs.insert(exprs.end(), fragment.hash_keys.begin(), fragment.hash_keys.end());
   if (out.Satisfied()) {
     Skip(*fragment.root, execution);
@@ -89,6 +90,21 @@ Outcome RunInto(const Fragment& fragment, Consumer& out, Execution& execution) {
   }
   execution.outcome.counters = execution.profile.Totals();
   return std::move(execution.outcome);
+}
+
+/// Whether the rows of `fragment` are the result as they stand, in no set order.
+bool GivesTheResult(const PhysicalPlan& plan, uint32_t fragment) {
+  const PlanNode& last = *plan.fragments.back().root;
+  return plan.result && last.Is<ReceiveNode>() && last.As<ReceiveNode>().fragment == fragment;
+}
+
+/// Sends only this worker's first rows, and stores the rest of them itself.
+Outcome RunShareOfResult(const Fragment& fragment, Sender& sender, Execution& execution) {
+  const Layout& output = execution.plan.fragments.back().output;
+  ResultWriter writer(execution);
+  Outcome outcome = RunInto(fragment, output, writer, execution);
+  for (const Batch& batch : writer.Finish(outcome)) sender.Push(Pick(batch, Positions(fragment.output, output)), {});
+  return outcome;
 }
 
 }  // namespace
@@ -107,15 +123,24 @@ Outcome RunFragment(QueryContext& query, uint32_t fragment, JoinFilters filters)
   Execution execution(query, query.plan.fragments[fragment].on_all_workers);
   execution.join_filters = std::move(filters);
   Sender sender(fragment, execution);
-  Outcome outcome = RunInto(query.plan.fragments[fragment], sender, execution);
+  const Fragment& source = query.plan.fragments[fragment];
+  Outcome outcome = GivesTheResult(query.plan, fragment) ? RunShareOfResult(source, sender, execution)
+                                                         : RunInto(source, source.output, sender, execution);
   sender.Flush();
   return outcome;
 }
 
 Outcome RunLastFragment(QueryContext& query, std::vector<Batch>& rows) {
   Execution execution(query, /*on_all_workers=*/false);
+  const Fragment& last = query.plan.fragments.back();
+  if (query.plan.result) {
+    ResultWriter writer(execution);
+    Outcome outcome = RunInto(last, last.output, writer, execution);
+    rows = writer.Finish(outcome);
+    return outcome;
+  }
   Collector result(execution);
-  Outcome outcome = RunInto(query.plan.fragments.back(), result, execution);
+  Outcome outcome = RunInto(last, last.output, result, execution);
   rows = result.Finish().batches;
   return outcome;
 }

@@ -11,7 +11,8 @@ namespace firn {
 /// joins above it.
 Outcome RunFragment(QueryContext& query, uint32_t fragment, JoinFilters filters);
 
-/// Runs the last fragment, on the first worker, and gives the query's rows in order.
+/// Runs the last fragment, on the first worker, and gives the query's rows in order. See also
+/// PhysicalPlan::result.
 Outcome RunLastFragment(QueryContext& query, std::vector<Batch>& rows);
 
 }  // namespace firn

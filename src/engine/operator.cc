@@ -9,6 +9,7 @@
 #include "plan/join.h"
 #include "plan/recursion.h"
 #include "plan/relational.h"
+#include "plan/result_scan.h"
 #include "plan/sources.h"
 #include "plan/stage_scan.h"
 #include "plan/table_change.h"
@@ -40,12 +41,25 @@ class Edge final : public Stage {
   Profile::Counters& to_;
 };
 
+class MorselInProgress {
+ public:
+  MorselInProgress(OpenMorsel& open, uint64_t first_possible) : open_(open) { open_.first_possible = first_possible; }
+  MorselInProgress(const MorselInProgress&) = delete;
+  MorselInProgress& operator=(const MorselInProgress&) = delete;
+  ~MorselInProgress() { open_.first_possible = OpenMorsel::kNone; }
+
+ private:
+  OpenMorsel& open_;
+};
+
 void RunOperator(const PlanNode& node, const Layout& wanted, Consumer& out, Execution& execution) {
   switch (node.kind) {
     case PlanKind::kScan:
       return RunScan(node.As<ScanNode>(), wanted, out, execution);
     case PlanKind::kStageScan:
       return RunStageScan(node.As<StageScanNode>(), wanted, out, execution);
+    case PlanKind::kResultScan:
+      return RunResultScan(node.As<ResultScanNode>(), wanted, out, execution);
     case PlanKind::kValues:
       return RunValues(node.As<ValuesNode>(), wanted, out, execution);
     case PlanKind::kGenerate:
@@ -114,12 +128,15 @@ void ForEachMorsel(const PlanNode& node, size_t count, const Consumer& out, Exec
   const uint64_t first = std::exchange(execution.next_morsel, execution.next_morsel + count);
   // Morsels are numbered as they are claimed, so that none is skipped while a later one runs.
   std::atomic<size_t> next = 0;
+  std::atomic<size_t> finished = 0;
   constexpr size_t kLargestRound = 4096;
   for (size_t started = 0; started < count && !out.Satisfied(); started += kLargestRound) {
     ForEachPart(node, std::min(kLargestRound, count - started), execution, [&](size_t, size_t slot) {
       if (out.Satisfied()) return;
+      const MorselInProgress open(execution.open_morsels[slot], first + finished);
       const size_t index = next++;
       body(index, {slot, first + index});
+      ++finished;
     });
   }
 }

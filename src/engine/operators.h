@@ -13,6 +13,7 @@ struct JoinNode;
 struct LimitNode;
 struct ProjectNode;
 struct RecursionNode;
+struct ResultScanNode;
 struct ScanNode;
 struct SharedScanNode;
 struct SortNode;
@@ -26,6 +27,7 @@ struct WorkingTableNode;
 
 void RunScan(const ScanNode& node, const Layout& wanted, Consumer& out, Execution& execution);
 void RunStageScan(const StageScanNode& node, const Layout& wanted, Consumer& out, Execution& execution);
+void RunResultScan(const ResultScanNode& node, const Layout& wanted, Consumer& out, Execution& execution);
 void RunValues(const ValuesNode& node, const Layout& wanted, Consumer& out, Execution& execution);
 void RunGenerate(const GenerateNode& node, const Layout& wanted, Consumer& out, Execution& execution);
 void RunSharedScan(const SharedScanNode& node, const Layout& wanted, Consumer& out, Execution& execution);

@@ -8,6 +8,9 @@
 #include "engine/collector.h"
 #include "engine/operators.h"
 #include "expr/evaluator.h"
+#include "plan/result_scan.h"
+#include "results/stored_chunk.h"
+#include "storage/object_store.h"
 
 namespace firn {
 namespace {
@@ -50,6 +53,16 @@ void RunGenerate(const GenerateNode& node, const Layout& wanted, Consumer& out, 
       }
       out.Push(std::move(batch), task);
     }
+  });
+}
+
+void RunResultScan(const ResultScanNode& node, const Layout& wanted, Consumer& out, Execution& execution) {
+  const std::vector<size_t> positions = Positions(wanted, node.columns);
+  ForEachMorsel(node, 1 + node.chunks.size(), out, execution, [&](size_t index, Task task) {
+    const std::string key = index == 0 ? "" : node.chunks[index - 1];
+    const ResultSet rows =
+        DecodeChunk(index == 0 ? node.first_chunk : execution.resources.store.ReadAll(key), key, positions);
+    for (const Batch& batch : rows.batches) PushSliced(batch, out, task);
   });
 }
 

@@ -36,6 +36,7 @@ void Outcome::Merge(Outcome other) {
   scan_balance += other.scan_balance;
   for (WrittenFile& file : other.written) written.push_back(std::move(file));
   for (FileLoadReport& report : other.loaded) loaded.push_back(std::move(report));
+  for (ResultChunk& chunk : other.result_chunks) result_chunks.push_back(std::move(chunk));
   changes.Merge(std::move(other.changes));
 }
 

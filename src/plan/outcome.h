@@ -6,6 +6,7 @@
 #include "base/fields.h"
 #include "data/file_format.h"
 #include "data/statistics.h"
+#include "plan/result_target.h"
 
 namespace firn {
 
@@ -53,7 +54,8 @@ struct Outcome {
   /// A fingerprint of each piece that a scan had to read, less one for each that was read or proved needless.
   /// Over all workers it is zero if every piece was settled exactly once.
   uint64_t scan_balance = 0;
-  FIRN_FIELDS(counters, written, loaded, changes, scan_balance)
+  std::vector<ResultChunk> result_chunks;  ///< In order. See PhysicalPlan::result.
+  FIRN_FIELDS(counters, written, loaded, changes, scan_balance, result_chunks)
 
   /// Adds another worker's share.
   void Merge(Outcome other);

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "expr/settings.h"
 #include "plan/exchange.h"
 #include "plan/plan_node.h"
+#include "plan/result_target.h"
 
 namespace firn {
 
@@ -42,7 +44,9 @@ struct PhysicalPlan {
   /// fragment of the first worker, and its subplan is planned as part of such a fragment.
   std::vector<PlanPtr> shared;
   Settings settings;
-  FIRN_FIELDS(fragments, shared, settings)
+  /// If set, the last fragment gives only the first rows, and Outcome::result_chunks has the rest.
+  std::optional<ResultTarget> result;
+  FIRN_FIELDS(fragments, shared, settings, result)
 };
 
 }  // namespace firn

@@ -10,6 +10,7 @@
 #include "plan/join.h"
 #include "plan/recursion.h"
 #include "plan/relational.h"
+#include "plan/result_scan.h"
 #include "plan/sources.h"
 #include "plan/stage_scan.h"
 #include "plan/table_change.h"
@@ -59,6 +60,8 @@ void WithNodeType(PlanKind kind, Action action) {
       return action.template operator()<TableWriteNode>();
     case PlanKind::kTableChange:
       return action.template operator()<TableChangeNode>();
+    case PlanKind::kResultScan:
+      return action.template operator()<ResultScanNode>();
     case PlanKind::kStageScan:
       return action.template operator()<StageScanNode>();
   }

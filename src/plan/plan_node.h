@@ -42,6 +42,8 @@ enum class PlanKind : uint8_t {
   kStageScan,
   // plan/table_change.h
   kTableChange,
+  // plan/result_scan.h
+  kResultScan,
 };
 
 /// A column and the expression that defines it.

@@ -173,7 +173,7 @@ HttpResponse PendingReply(const Query& query, bool async) {
                                     {"rowsToScan", progress.rows_to_scan}}}}));
 }
 
-HttpResponse ResultReply(const Query& query, const Recipient& recipient, const UrlSigner& signer) {
+HttpResponse ResultReply(const Query& query, const Recipient& recipient, const UrlSigner& signer, ObjectStore& store) {
   const StatementResult& result = query.result();
   Json data = result.transfer ? TransferReply(*result.transfer, recipient.client, recipient.origin, signer)
                               : Json::object();
@@ -184,13 +184,13 @@ HttpResponse ResultReply(const Query& query, const Recipient& recipient, const U
 
   data["version"] = 1;
   data["rowtype"] = Describe(result.rows.columns);
-  data["total"] = data["returned"] = result.rows.rows();
+  data["total"] = data["returned"] = result.RowCount();
   AddSession(result.session, data);
   AddBinds(result, data);
   if (result.counts) data["stats"] = Describe(*result.counts);
   if (!result.children.empty()) AddChildren(result.children, data);
   return SuccessWithRows(std::move(data),
-                         Deliver(query, ChooseFormat(result, recipient.client), recipient.origin, signer));
+                         Deliver(result, recipient.client, recipient.origin, signer, store));
 }
 
 HttpResponse StatusReply(const Query* query, int64_t now) {

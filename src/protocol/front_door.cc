@@ -11,6 +11,7 @@
 #include "protocol/result_chunks.h"
 #include "protocol/stage_routes.h"
 #include "protocol/test_routes.h"
+#include "services/history/metrics.h"
 
 namespace firn {
 namespace {
@@ -55,7 +56,11 @@ FrontDoor::FrontDoor(Deployment& deployment, std::shared_ptr<Session> trusted)
   for (const char* method : {"GET", "HEAD"}) {
     router_.Add(method, "/healthz", [](const HttpRequest&) { return HttpResponse::Text(200, "ok\n"); });
   }
-  AddChunkRoute(router_, deployment_, signer_);
+  router_.Add("GET", "/metrics", [this](const HttpRequest&) {
+    return HttpResponse{.headers = {{"Content-Type", "text/plain; version=0.0.4; charset=utf-8"}},
+                        .body = PrometheusText(deployment_.account())};
+  });
+  AddChunkRoute(router_, deployment_.store(), signer_);
   AddStageRoutes(router_, deployment_, signer_);
   if (deployment_.test_controls()) AddTestRoutes(router_, deployment_);
 }
@@ -149,7 +154,7 @@ HttpResponse FrontDoor::Await(const std::shared_ptr<Session>& session, const Que
   // A driver takes a reply's parameters for its own session's, even with another session's result.
   const bool own = query.origin().session_id == session->id();
   const Parameters current = own ? query.result().session.parameters : session->state().parameters;
-  return ResultReply(query, {session->client(), request.origin, told_.Select(session, current)}, signer_);
+  return ResultReply(query, {session->client(), request.origin, told_.Select(session, current)}, signer_, deployment_.store());
 }
 
 }  // namespace firn

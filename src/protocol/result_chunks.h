@@ -1,23 +1,20 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "protocol/http.h"
 #include "protocol/url_signer.h"
-#include "services/deployment.h"
+#include "services/result_format.h"
+#include "services/statement_result.h"
+#include "storage/object_store.h"
 
 /// How a result's rows reach a driver: the first in the reply, and the rest in chunks that it downloads, with
-/// no session, from signed URLs. A chunk is encoded when it is asked for.
+/// no session, from signed URLs. A URL is the object store's own if that holds the chunk in the form that the
+/// driver needs. Otherwise it is Firn's, which encodes the chunk when it is asked for.
 namespace firn {
-
-enum class ResultFormat : uint8_t { kJson, kArrow };
-
-/// Arrow where the client reads it, has not asked for JSON, and expects it for this kind of statement.
-ResultFormat ChooseFormat(const StatementResult& result, const ClientInfo& client);
 
 struct ChunkLink {
   std::string url;
@@ -27,15 +24,16 @@ struct ChunkLink {
 
 struct Delivery {
   ResultFormat format = ResultFormat::kJson;
-  /// JSON rows without outer brackets, or an Arrow stream in base64. Empty if the result has no rows.
+  /// JSON rows without outer brackets, or an Arrow stream in base64. Empty if the reply has no rows.
   std::string first_rows;
   std::vector<ChunkLink> chunks;
 };
 
-/// Requires: `query` has succeeded. `origin` is HttpRequest's.
-Delivery Deliver(const Query& query, ResultFormat format, std::string_view origin, const UrlSigner& signer);
+/// `origin` is HttpRequest's.
+Delivery Deliver(const StatementResult& result, const ClientInfo& client, std::string_view origin,
+                 const UrlSigner& signer, ObjectStore& store);
 
-/// `deployment` and `signer` must outlive the router.
-void AddChunkRoute(HttpRouter& router, Deployment& deployment, const UrlSigner& signer);
+/// `store` and `signer` must outlive the router.
+void AddChunkRoute(HttpRouter& router, ObjectStore& store, const UrlSigner& signer);
 
 }  // namespace firn

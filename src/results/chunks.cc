@@ -39,22 +39,15 @@ void MeasureRows(const std::vector<ResultColumn>& columns, const Batch& batch, s
 
 }  // namespace
 
-std::vector<Chunk> CutIntoChunks(const ResultSet& result, size_t first_bytes, size_t most_bytes) {
-  std::vector<Chunk> chunks(1);
-  size_t limit = first_bytes;
-  std::vector<size_t> bytes;
-  for (const Batch& batch : result.batches) {
-    if (batch.rows == 0) continue;
-    MeasureRows(result.columns, batch, bytes);
-    for (const size_t row_bytes : bytes) {
-      if (chunks.back().bytes >= limit) {
-        const RowRange full = chunks.back().range;
-        chunks.push_back({.range = {full.offset + full.rows}});
-        limit = std::min(limit * 2, most_bytes);
-      }
-      ++chunks.back().range.rows;
-      chunks.back().bytes += row_bytes;
-    }
+std::vector<Chunk> CutIntoChunks(const std::vector<ResultColumn>& columns, const Batch& batch, size_t bytes) {
+  std::vector<size_t> row_bytes;
+  MeasureRows(columns, batch, row_bytes);
+  std::vector<Chunk> chunks;
+  for (size_t row = 0; row < batch.rows;) {
+    Chunk chunk{.range = {row}};
+    for (; row < batch.rows && chunk.bytes < bytes; ++row) chunk.bytes += row_bytes[row];
+    chunk.range.rows = row - chunk.range.offset;
+    chunks.push_back(chunk);
   }
   return chunks;
 }

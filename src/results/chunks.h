@@ -20,9 +20,7 @@ struct Chunk {
   size_t bytes = 0;
 };
 
-/// Cuts a result into chunks that cover its rows in order. The first has about `first_bytes`, and each next
-/// one twice as many, up to `most_bytes`, so that a client soon has rows and then needs few requests.
-/// There is always a first chunk, and only it can be empty.
-std::vector<Chunk> CutIntoChunks(const ResultSet& result, size_t first_bytes, size_t most_bytes);
+/// Cuts `batch` into chunks that cover its rows in order. Each ends with the row that brings it to `bytes`.
+std::vector<Chunk> CutIntoChunks(const std::vector<ResultColumn>& columns, const Batch& batch, size_t bytes);
 
 }  // namespace firn

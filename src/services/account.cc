@@ -31,7 +31,8 @@ Account::Account(const AccountEntry& entry, Metastore& metastore, ObjectStore& a
                   .memory_bytes = options.memory_bytes - MemoryForResults(options),
                   .cache_folder = options.data_folder + "/cache"},
                  *store_),
-      queries_(MemoryForResults(options)) {
+      queries_(MemoryForResults(options)),
+      history_(*this, !metastore.exclusive()) {
   try {
     if (catalog_.Read()->point().commit == 0) CreateFirstObjects(options.admin_password);
   } catch (const Error& error) {

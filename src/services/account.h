@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "catalog/catalog.h"
+#include "services/history/query_history.h"
 #include "services/query_registry.h"
 #include "storage/object_store.h"
 #include "warehouse/warehouse.h"
@@ -42,6 +43,9 @@ class Account {
   ObjectStore& store() { return *store_; }
   Warehouse& warehouse() { return warehouse_; }
   QueryRegistry& queries() { return queries_; }
+  /// Whether clients can fetch objects from it themselves.
+  bool store_is_public() const { return store_is_public_; }
+  QueryHistory& history() { return history_; }
   /// For TableWriteNode::file_rows.
   uint64_t file_rows() const { return file_rows_; }
   bool plain_plans() const { return plain_plans_; }
@@ -61,10 +65,12 @@ class Account {
   const uint64_t file_rows_;
   const bool plain_plans_;
   const std::unique_ptr<ObjectStore> store_;
+  const bool store_is_public_ = store_->PresignGet("probe", 1).has_value();
   Catalog catalog_;
   const RecordStore sessions_with_temporaries_;
   Warehouse warehouse_;
   QueryRegistry queries_;
+  QueryHistory history_;
   std::optional<std::string> generated_password_;
 };
 

@@ -40,7 +40,7 @@ void RequireUses(StatementContext& context, const std::vector<ObjectUse>& uses) 
   }
 }
 
-std::shared_ptr<const PhysicalPlan> Compile(StatementContext& context, BoundQuery query) {
+std::shared_ptr<const PhysicalPlan> Compile(StatementContext& context, BoundQuery query, std::optional<ResultTarget> result) {
   RequireUses(context, query.uses);
   const bool writes = LimitFileRows(*query.plan.root, context.account().file_rows());
   if (writes || !query.tables.empty()) RequireWarehouse(context);
@@ -48,9 +48,11 @@ std::shared_ptr<const PhysicalPlan> Compile(StatementContext& context, BoundQuer
   std::vector<TableVersionPtr> versions;
   versions.reserve(query.tables.size());
   for (const ScannedTable& table : query.tables) versions.push_back(table.version);
-  return std::make_shared<const PhysicalPlan>(Optimize(std::move(query.plan), versions, context.settings(),
+  PhysicalPlan plan = Optimize(std::move(query.plan), versions, context.settings(),
                                                        {.workers = context.account().warehouse().workers(),
-                                                        .optional_rules = !context.account().plain_plans()}));
+                                                        .optional_rules = !context.account().plain_plans()});
+  plan.result = std::move(result);
+  return std::make_shared<const PhysicalPlan>(std::move(plan));
 }
 
 uint64_t AddWrittenFiles(StatementContext& context, ObjectId table, std::vector<WrittenFile> written) {

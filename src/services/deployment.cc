@@ -148,16 +148,16 @@ std::shared_ptr<Query> Deployment::Submit(const std::shared_ptr<Session>& sessio
         });
   } catch (...) {
     query->Fail(CurrentError(), clock().Now());
+    account().history().Add(query);
     account().queries().Retire({query}, clock().Now());
   }
   return query;
 }
 
 std::shared_ptr<Query> Deployment::FindQuery(const Session& session, Uuid query_id) {
-  return account().queries().Find(session.user(), query_id);
+  std::shared_ptr<Query> query = account().history().Find(query_id);
+  return query != nullptr && query->origin().user == session.user() ? query : nullptr;
 }
-
-std::shared_ptr<Query> Deployment::FindQuery(Uuid query_id) { return account().queries().Find(query_id); }
 
 std::shared_ptr<Query> Deployment::FindRequest(const Session& session, std::string_view request_id) {
   return account().queries().FindRequest(session.id(), request_id);

@@ -91,10 +91,8 @@ class Deployment {
   /// Starts `request` and returns at once. Whatever goes wrong is the query's error. A request id that the
   /// session has used before gives that request's query, and runs nothing.
   std::shared_ptr<Query> Submit(const std::shared_ptr<Session>& session, QueryRequest request);
-  /// A running or recent query that the session's user may see, else null.
+  /// A query of the session's user, on any server, that is running or ended within a day; else null.
   std::shared_ptr<Query> FindQuery(const Session& session, Uuid query_id);
-  /// Anyone's: for a caller that has other proof of the right to it, such as a signed URL.
-  std::shared_ptr<Query> FindQuery(Uuid query_id);
   /// The running or recent query that the session started with this request id, else null.
   std::shared_ptr<Query> FindRequest(const Session& session, std::string_view request_id);
   /// Cancels every running statement, so that whoever waits for one returns.

@@ -1,11 +1,12 @@
 #include "services/query.h"
 
+#include <algorithm>
 #include <chrono>
 #include <utility>
 
 namespace firn {
 
-Query::Query(Origin origin) : origin_(std::move(origin)), control_(std::make_shared<QueryControl>()) {}
+Query::Query(Origin origin, Uuid id) : id_(id), origin_(std::move(origin)), control_(std::make_shared<QueryControl>()) {}
 
 QueryState Query::state() const {
   const std::scoped_lock lock(mutex_);
@@ -14,7 +15,24 @@ QueryState Query::state() const {
 
 QueryProgress Query::progress() const { return {control_->rows_scanned, control_->rows_to_scan}; }
 
+void Query::Cancel() {
+  control_->cancellation.Cancel();
+  if (cancel_elsewhere_) cancel_elsewhere_();
+}
+
+QueryFacts Query::facts() const {
+  const std::scoped_lock lock(mutex_);
+  return facts_;
+}
+
+void Query::Note(FunctionRef<void(QueryFacts&)> change) {
+  const std::scoped_lock lock(mutex_);
+  change(facts_);
+}
+
 bool Query::WaitFor(int64_t millis) const {
+  constexpr int64_t kStandInMillis = 200;
+  if (cancel_elsewhere_) millis = std::min(millis, kStandInMillis);
   std::unique_lock lock(mutex_);
   return ended_.wait_for(lock, std::chrono::milliseconds(millis),
                          [&] { return state_ != QueryState::kRunning; });

@@ -3,6 +3,7 @@
 #include <condition_variable>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -12,6 +13,7 @@
 
 #include "base/error.h"
 #include "base/uuid.h"
+#include "services/history/query_facts.h"
 #include "services/parameters.h"
 #include "services/statement_result.h"
 #include "warehouse/warehouse.h"
@@ -59,9 +61,10 @@ class Query {
     std::string text;
     std::string request_id;
     int64_t start_time = 0;  ///< In UTC nanoseconds.
+    FIRN_FIELDS(session_id, user, warehouse, text, request_id, start_time)
   };
 
-  explicit Query(Origin origin);
+  explicit Query(Origin origin, Uuid id = Uuid::Random());
 
   Uuid id() const { return id_; }
   const Origin& origin() const { return origin_; }
@@ -74,7 +77,8 @@ class Query {
   bool WaitFor(int64_t millis) const;
   void Wait() const;
   /// Asks it to end with errors::kCanceled. One that has begun to commit succeeds all the same.
-  void Cancel() { control_->cancellation.Cancel(); }
+  void Cancel();
+  QueryFacts facts() const;
 
   /// Requires: kSucceeded.
   const StatementResult& result() const;
@@ -87,18 +91,25 @@ class Query {
   QueryControl& control() { return *control_; }
   /// One statement of a request that has several. It is canceled with the request.
   std::shared_ptr<Query> NewChild(std::string text, int64_t start_time) const;
+  /// `change` must not use this query.
+  void Note(FunctionRef<void(QueryFacts&)> change);
+  /// Makes this a stand-in for a statement that another server was last seen running. It never ends, so
+  /// WaitFor only pauses. Call it before the query is shared.
+  void RunsElsewhere(std::function<void()> cancel) { cancel_elsewhere_ = std::move(cancel); }
   void Succeed(StatementResult result, int64_t end_time);
   void Fail(Error error, int64_t end_time);
 
  private:
-  const Uuid id_ = Uuid::Random();
+  const Uuid id_;
   const Origin origin_;
   std::shared_ptr<QueryControl> control_;
+  std::function<void()> cancel_elsewhere_;
 
   mutable std::mutex mutex_;
   mutable std::condition_variable ended_;
   QueryState state_ = QueryState::kRunning;
   int64_t end_time_ = 0;
+  QueryFacts facts_;
   std::optional<StatementResult> result_;
   std::optional<Error> error_;
 };

@@ -12,6 +12,7 @@ constexpr size_t kBytesPerColumn = 256;
 size_t MemoryOf(const Query& query) {
   size_t bytes = kBytesPerQuery + query.origin().text.size();
   if (query.state() != QueryState::kSucceeded) return bytes;
+  bytes += (query.result().chunks.size() + query.facts().operators.size()) * kBytesPerColumn;
   const ResultSet& rows = query.result().rows;
   bytes += rows.columns.size() * (1 + rows.batches.size()) * kBytesPerColumn;
   for (const Batch& batch : rows.batches) bytes += batch.ByteSize();
@@ -68,11 +69,6 @@ std::shared_ptr<Query> QueryRegistry::Find(Uuid id) const {
   const std::scoped_lock lock(mutex_);
   const auto found = by_id_.find(id);
   return found == by_id_.end() ? nullptr : found->second;
-}
-
-std::shared_ptr<Query> QueryRegistry::Find(std::string_view user, Uuid id) const {
-  std::shared_ptr<Query> query = Find(id);
-  return query != nullptr && query->origin().user == user ? query : nullptr;
 }
 
 std::shared_ptr<Query> QueryRegistry::FindRequest(uint64_t session_id, std::string_view request_id) const {

@@ -35,8 +35,6 @@ class QueryRegistry {
   void Retire(Queries queries, int64_t now);
 
   std::shared_ptr<Query> Find(Uuid id) const;
-  /// Null also if it is not `user`'s.
-  std::shared_ptr<Query> Find(std::string_view user, Uuid id) const;
   std::shared_ptr<Query> FindRequest(uint64_t session_id, std::string_view request_id) const;
   /// Those not yet retired, of one session or of all.
   Queries Running(std::optional<uint64_t> session_id = std::nullopt) const;

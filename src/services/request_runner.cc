@@ -62,8 +62,19 @@ class RequestRunner {
     query.Fail(outcome.error(), Now());
   }
 
+  static void NoteContext(Query& query, const SessionState& state) {
+    query.Note([&](QueryFacts& facts) {
+      facts.role = state.role;
+      facts.database = state.database;
+      facts.schema = state.schema;
+      facts.warehouse = state.warehouse;
+      facts.tag = state.parameters.Get("QUERY_TAG");
+    });
+  }
+
   StatementResult RunAll(Query& query) {
     const SessionState state = CurrentState();
+    NoteContext(query, state);
     const std::vector<std::string_view> texts = request_.text.contains(';')
                                                     ? SplitStatements(request_.text)
                                                     : std::vector<std::string_view>{request_.text};
@@ -76,7 +87,8 @@ class RequestRunner {
     return texts.size() > 1 ? RunSeveral(query, texts) : RunOne(query, state, 0);
   }
 
-  StatementResult RunSeveral(const Query& parent, const std::vector<std::string_view>& texts) {
+  StatementResult RunSeveral(Query& parent, const std::vector<std::string_view>& texts) {
+    parent.Note([](QueryFacts& facts) { facts.type = "MULTI_STATEMENT"; });
     if (request_.describe_only) throw NotImplemented("describing a multi-statement request");
     if (!request_.bindings.empty()) throw NotImplemented("bind values in a multi-statement request");
     StatementResult result{
@@ -96,6 +108,7 @@ class RequestRunner {
   }
 
   StatementResult RunOne(Query& query, const SessionState& state, uint32_t step) {
+    NoteContext(query, state);
     Cancellation& cancellation = query.control().cancellation;
     const int64_t timeout = state.parameters.GetNumber("STATEMENT_TIMEOUT_IN_SECONDS");
     cancellation.SetTimeout(timeout == 0 ? kLongestTimeoutSeconds : timeout);
@@ -104,6 +117,7 @@ class RequestRunner {
     try {
       const ast::StatementPtr statement = Parse(query.origin().text, state);
       if (auto first = sessions_.Admit(session_, {request_, step}, *statement)) return *std::move(first);
+      query.Note([&](QueryFacts& facts) { facts.type = request_.describe_only ? "DESCRIBE_QUERY" : QueryTypeOf(*statement); });
       return RunStatement({account_, session_, query, request_, state, *statement, step});
     } catch (...) {
       SessionTransaction& transaction = session_.transaction();

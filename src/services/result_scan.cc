@@ -5,51 +5,67 @@
 #include <set>
 
 #include "base/error_codes.h"
-#include "plan/sources.h"
+#include "plan/result_scan.h"
+#include "results/stored_chunk.h"
+#include "services/history/query_record.h"
+#include "services/statement_context.h"
+#include "services/table_functions.h"
 
 namespace firn {
 namespace {
 
-constexpr size_t kMaxValues = 250'000;
 constexpr ErrorKind kNoResult{710, "02000"};
+
+Error NotFound(std::string_view id) { return {errors::kUnknownStatement, fmt::format("Statement {} not found", id)}; }
 
 }  // namespace
 
-ExternalTable ScanResult(const QueryRegistry& queries, std::string_view user, std::string_view query_id,
-                         LogicalPlan& plan) {
-  const std::optional<Uuid> id = Uuid::Parse(query_id);
-  const std::shared_ptr<Query> query = id ? queries.Find(user, *id) : nullptr;
-  if (query == nullptr)
-    throw Error(errors::kUnknownStatement, fmt::format("Statement {} not found", query_id));
-  if (query->state() != QueryState::kSucceeded) {
-    throw Error(kNoResult,
-                fmt::format("Query {} has no result because it {}", query_id,
-                            query->state() == QueryState::kFailed ? "failed" : "is still running"));
-  }
-  const ResultSet& result = query->result().rows;
-  if (result.rows() * result.columns.size() > kMaxValues) {
-    throw NotImplemented(fmt::format("RESULT_SCAN of more than {} values", kMaxValues));
-  }
+Error UnknownStatement(Uuid id) { return NotFound(id.ToString()); }
 
+Uuid QueryIdArgument(const StatementContext& context, const TableCall& call) {
+  if (call.args.size() != 1) throw Error(errors::kInvalidParameter, call.name + " takes a query id.");
+  const TableArguments args(call, {"QUERY_ID"}, context.settings());
+  const std::optional<std::string> text = args.Text("QUERY_ID");
+  const bool is_index = text && call.args.front()->type.is_numeric();
+  const std::optional<Uuid> id =
+      is_index ? context.session().QueryIdAt(*args.Integer("QUERY_ID")) : Uuid::Parse(text.value_or(""));
+  if (!id) throw NotFound(text.value_or("NULL"));
+  return *id;
+}
+
+ExternalTable ScanResult(const StatementContext& context, const TableCall& call, LogicalPlan& plan) {
+  const Uuid id = QueryIdArgument(context, call);
+  QueryHistory& history = context.account().history();
+  const std::optional<QueryRecord> record = history.FindRecord(id);
+  if (!record || record->origin.user != context.session().user()) throw UnknownStatement(id);
+  if (record->state != QueryState::kSucceeded) {
+    throw Error(kNoResult, fmt::format("Query {} has no result because it {}", id.ToString(),
+                                       record->state == QueryState::kFailed ? "failed" : "is still running"));
+  }
+  const std::shared_ptr<Query> query = history.Find(id);
+  if (query == nullptr) throw Error(kNoResult, fmt::format("Result for query {} has expired", id.ToString()));
+  return ScanRows(id.ToString(), query->result().rows, query->result().chunks, plan);
+}
+
+ExternalTable ScanRows(std::string source, const ResultSet& rows, std::span<const ResultChunk> chunks,
+                       LogicalPlan& plan) {
+  auto scan = MakePlan<ResultScanNode>();
+  scan->source = std::move(source);
+  scan->rows = rows.rows();
+  scan->first_chunk = EncodeChunk(rows, "");
+  for (const ResultChunk& chunk : chunks) {
+    scan->rows += chunk.rows;
+    scan->chunks.push_back(chunk.key);
+  }
   ExternalTable table;
-  auto values = MakePlan<ValuesNode>();
   std::set<std::string> taken;
-  for (const ResultColumn& column : result.columns) {
+  for (const ResultColumn& column : rows.columns) {
     std::string name = column.name;
-    for (int repeat = 1; !taken.insert(name).second; ++repeat)
-      name = fmt::format("{}_{}", column.name, repeat);
-    values->columns.push_back(plan.NewColumn(column.type));
-    table.columns.push_back({std::move(name), values->columns.back()});
+    for (int repeat = 1; !taken.insert(name).second; ++repeat) name = fmt::format("{}_{}", column.name, repeat);
+    scan->columns.push_back(plan.NewColumn(column.type));
+    table.columns.push_back({std::move(name), scan->columns.back()});
   }
-  for (const Batch& batch : result.batches) {
-    for (size_t row = 0; row < batch.rows; ++row) {
-      std::vector<ExprPtr>& cells = values->rows.emplace_back();
-      for (size_t column = 0; column < result.columns.size(); ++column) {
-        cells.push_back(MakeConstant(batch.columns[column].ValueAt(row), result.columns[column].type));
-      }
-    }
-  }
-  table.plan = std::move(values);
+  table.plan = std::move(scan);
   return table;
 }
 

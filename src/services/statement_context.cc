@@ -7,7 +7,7 @@
 #include "services/bindings.h"
 #include "services/compilation.h"
 #include "services/loading/staged_table.h"
-#include "services/result_scan.h"
+#include "services/table_functions.h"
 #include "services/session_transaction.h"
 #include "services/upkeep/clustering_information.h"
 
@@ -62,8 +62,8 @@ StatementContext::StatementContext(Account& account, Session& session, Query& qu
 
 BindInputs StatementContext::bind_inputs() {
   BindInputs inputs{*snapshot_, compiler_session_, binds_};
-  inputs.hooks.result_scan = [this](const std::string& query_id, LogicalPlan& plan) {
-    return ScanResult(account_.queries(), session_.user(), query_id, plan);
+  inputs.hooks.table_function = [this](const TableCall& call, LogicalPlan& plan) {
+    return CallTableFunction(*this, call, plan);
   };
   inputs.hooks.stage = [this](const ast::StageTable& table, const NameContext& names, LogicalPlan& plan) {
     return BindStagedTable(*this, table, names, plan);
@@ -99,7 +99,13 @@ Transaction& StatementContext::transaction() {
 
 QueryResult StatementContext::Run(const PhysicalPlan& plan) {
   FIRN_CHECK(authorized_);
-  return account_.warehouse().Run(plan, query_.control());
+  const int64_t start = MonotonicNanos();
+  QueryResult result = account_.warehouse().Run(plan, query_.control());
+  query_.Note([&](QueryFacts& facts) {
+    facts.execution_nanos += MonotonicNanos() - start;
+    AddStep(plan, result.outcome, facts);
+  });
+  return result;
 }
 
 void StatementContext::ChangeSession(std::function<void(SessionState&)> change) {

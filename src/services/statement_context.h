@@ -69,6 +69,10 @@ class StatementContext {
   // These are for `run`: before authorization they fail.
   Transaction& transaction();
   QueryResult Run(const PhysicalPlan& plan);
+  /// Tells the history that an earlier result stands in for running a plan.
+  void NoteReuse() {
+ query_.Note([](QueryFacts& facts) { facts.reused = true; });
+ }
   /// Changes the session, once the statement has succeeded. `change` must not throw.
   void ChangeSession(std::function<void(SessionState&)> change);
   /// Runs `action` once the statement's changes are durable, which may be long after this context has

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/uuid.h"
+#include "plan/result_target.h"
 #include "results/result_set.h"
 #include "services/session.h"
 
@@ -53,18 +54,22 @@ struct DmlCounts {
   uint64_t updated = 0;
   uint64_t deleted = 0;
   uint64_t duplicates = 0;
+  FIRN_FIELDS(inserted, updated, deleted, duplicates)
 };
 
 /// One statement of a request that had several. Deployment::FindQuery gives its result.
 struct ChildResult {
   Uuid query_id;
   StatementType type = StatementType::kSelect;
+  FIRN_FIELDS(query_id, type)
 };
 
 /// What a statement that succeeded tells its client.
 struct StatementResult {
   StatementType type = StatementType::kSelect;
+  /// The columns and the first rows, which `chunks` follow.
   ResultSet rows;
+  std::vector<ResultChunk> chunks;
   /// For DML and CREATE TABLE AS SELECT.
   std::optional<DmlCounts> counts;
   /// For PUT and GET: what the client must now do. See services/loading/.
@@ -76,6 +81,12 @@ struct StatementResult {
   bool array_bind_supported = false;
   /// The session as the statement left it, under the request's own parameters.
   SessionState session;
+
+  uint64_t RowCount() const {
+    uint64_t count = rows.rows();
+    for (const ResultChunk& chunk : chunks) count += chunk.rows;
+    return count;
+  }
 };
 
 }  // namespace firn

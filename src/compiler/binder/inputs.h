@@ -67,6 +67,12 @@ struct ExternalTable {
 
 struct Batch;
 struct BoundQuery;
+/// A call of a table function, whose arguments are constants.
+struct TableCall {
+  std::string name;  ///< Without a database; "INFORMATION_SCHEMA.QUERY_HISTORY" for one of that schema.
+  std::vector<ExprPtr> args;
+  std::vector<std::pair<std::string, ExprPtr>> named_args;
+};
 
 /// How the layers above supply FROM items. Each takes its column ids from `plan`, which outlives the
 /// ExternalTable's functions. An item whose hook is not set is not implemented.
@@ -74,10 +80,10 @@ struct BindHooks {
   /// `names` are the view's, within one.
   std::function<ExternalTable(const ast::StageTable& table, const NameContext& names, LogicalPlan& plan)>
       stage;
-  /// TABLE(RESULT_SCAN(query_id)).
-  std::function<ExternalTable(const std::string& query_id, LogicalPlan& plan)> result_scan;
   /// Authorizes and runs a query on whose rows the statement's columns depend, as a dynamic PIVOT's do.
   std::function<std::vector<Batch>(BoundQuery query)> run_query;
+  /// RESULT_SCAN, GET_QUERY_OPERATOR_STATS or a function of INFORMATION_SCHEMA; none if there is no such one.
+  std::function<std::optional<ExternalTable>(const TableCall& call, LogicalPlan& plan)> table_function;
   /// The value of a SYSTEM$ function, whose arguments are constants; null if there is no such function.
   std::function<ExprPtr(const std::string& name, std::span<const ExprPtr> args)> system_function;
 };

@@ -152,13 +152,16 @@ FromClause BindTableFunction(const ast::Call& call, const Environment& environme
   const std::string name = call.name.ToString();
   if (IsFlattening(call)) return BindFlattening(call, SingleRow(), Scope(), environment);
   if (name == "GENERATOR") return BindGenerator(call, environment);
-  if (name == "RESULT_SCAN" && hooks.result_scan) {
-    if (call.args.size() != 1)
-      throw Error(errors::kInvalidParameter, "RESULT_SCAN takes a query id.", call.position);
-    const Value query_id = ConstantArgument(*call.args[0], Type::Text(), environment);
-    return AsTable(hooks.result_scan(query_id.string(), environment.context.query().plan));
+  const bool is_information = IsInInformationSchema(call.name);
+  if (hooks.table_function && (is_information || name == "RESULT_SCAN" || name == "GET_QUERY_OPERATOR_STATS")) {
+    TableCall bound{is_information ? "INFORMATION_SCHEMA." + call.name.parts.back() : name};
+    for (const ast::ExprPtr& arg : call.args) bound.args.push_back(BindConstant(*arg, environment));
+    for (const auto& [parameter, value] : call.named_args) {
+      bound.named_args.emplace_back(parameter.text, BindConstant(*value, environment));
+    }
+    if (auto table = hooks.table_function(bound, environment.context.query().plan)) return AsTable(std::move(*table));
   }
-  if (std::ranges::contains(kMissingTableFunctions, name) || IsInInformationSchema(call.name)) {
+  if (std::ranges::contains(kMissingTableFunctions, name) || is_information) {
     throw NotImplemented(name, call.position);
   }
   throw Error(kUnknownTableFunction, "Unknown table function " + name, call.position);

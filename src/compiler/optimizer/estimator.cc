@@ -8,6 +8,7 @@
 #include "expr/scalar_function.h"
 #include "plan/defined_columns.h"
 #include "plan/relational.h"
+#include "plan/result_scan.h"
 #include "plan/sources.h"
 #include "plan/stage_scan.h"
 
@@ -101,6 +102,8 @@ double Estimator::RowsOf(const PlanNode& node) {
       return static_cast<double>(node.As<ValuesNode>().rows.size());
     case PlanKind::kGenerate:
       return static_cast<double>(node.As<GenerateNode>().rows);
+    case PlanKind::kResultScan:
+      return static_cast<double>(node.As<ResultScanNode>().rows);
     case PlanKind::kStageScan: {
       double bytes = 0;
       for (const StagedFile& file : node.As<StageScanNode>().files) bytes += static_cast<double>(file.bytes);

@@ -1,30 +1,77 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "compiler/explain.h"
-#include "data/vector_builder.h"
+#include "plan/relational.h"
 #include "services/compilation.h"
+#include "services/history/history_functions.h"
+#include "services/history/history_store.h"
+#include "services/history/reuse.h"
+#include "services/result_format.h"
 #include "services/statements/handlers.h"
 
 namespace firn {
 namespace {
 
-/// Copies a short result into memory of its own. It is kept for a long time, and its few rows could
-/// otherwise hold on to whole cached columns.
-void Detach(ResultSet& result) {
-  const size_t rows = result.rows();
-  if (rows > kBatchRows) return;
-  Batch copy{.rows = rows};
-  for (size_t column = 0; column < result.columns.size(); ++column) {
-    VectorBuilder builder(result.columns[column].type, rows + 1);
-    for (const Batch& batch : result.batches) {
-      for (size_t row = 0; row < batch.rows; ++row) builder.Append(batch.columns[column], row);
-    }
-    copy.columns.push_back(builder.Finish());
+constexpr int64_t kLargestChunkMegabytes = 160;
+
+ResultTarget TargetFor(const StatementContext& context, const std::vector<ResultColumn>& columns, bool keeps_rows) {
+  const Parameters& parameters = context.state().parameters;
+  ResultTarget target;
+  for (const ResultColumn& column : columns) target.column_names.push_back(column.name);
+  target.chunk_bytes = std::min(parameters.GetNumber("CLIENT_RESULT_CHUNK_SIZE"), kLargestChunkMegabytes) << 20;
+  if (!keeps_rows) return target;
+  target.key_prefix = ResultKeyPrefix(context.query().id(), context.query().origin().start_time);
+  const ClientInfo& client = context.session().client();
+  if (context.account().store_is_public() && FetchesFromStore(client)) {
+    target.copy = CopyFor(PreferredFormat(client, parameters));
   }
-  result.batches = {std::move(copy)};
+  return target;
+}
+
+void LimitRows(LogicalPlan& plan, int64_t rows) {
+  if (rows == 0) return;
+  auto limit = MakePlan<LimitNode>(std::move(plan.root));
+  limit->limit = rows;
+  plan.root = std::move(limit);
+}
+
+PreparedStatement PrepareSelect(StatementContext& context, const ast::Query& query, bool keeps_rows) {
+  std::vector<std::shared_ptr<Query>> to_cancel;
+  BindInputs inputs = context.bind_inputs();
+  inputs.hooks.system_function = [&, others = inputs.hooks.system_function](const std::string& name, std::span<const ExprPtr> args) {
+    return name == "SYSTEM$CANCEL_QUERY" ? BindCancelQuery(context, args, to_cancel) : others(name, args);
+  };
+  BoundQuery bound = BindQuery(query, inputs);
+  std::vector<ResultColumn> columns;
+  columns.reserve(bound.columns.size());
+  for (const BoundColumn& column : bound.columns) {
+    const ColumnSource& source = column.source;
+    columns.push_back(
+        {column.name, column.type, column.nullable, source.database, source.schema, source.table});
+  }
+  LimitRows(bound.plan, context.state().parameters.GetNumber("ROWS_PER_RESULTSET"));
+  const std::optional<std::string> key = keeps_rows ? ReuseKey(context, bound) : std::nullopt;
+  auto plan = Compile(context, std::move(bound), TargetFor(context, columns, keeps_rows));
+
+  const auto run = [&context, plan, columns, key, to_cancel](StatementResult& result) {
+    QueryHistory& history = context.account().history();
+    if (const std::shared_ptr<Query> earlier = key ? history.FindForReuse(*key) : nullptr) {
+      result.rows = {columns, earlier->result().rows.batches};
+      result.chunks = earlier->result().chunks;
+      context.NoteReuse();
+    } else {
+      QueryResult computed = context.Run(*plan);
+      result.rows = {columns, std::move(computed.batches)};
+      result.chunks = std::move(computed.outcome.result_chunks);
+    }
+    if (key) history.OfferForReuse(*key, context.query().id());
+    for (const auto& other : to_cancel) other->Cancel();
+  };
+  return {.type = StatementType::kSelect, .columns = std::move(columns), .run = run, .plan = std::move(plan)};
 }
 
 std::vector<ResultColumn> ExplainColumns(ast::Explain::Format format) {
@@ -63,29 +110,16 @@ ResultSet Explain(const PhysicalPlan& plan, const Outcome* outcome, ast::Explain
 }  // namespace
 
 PreparedStatement PrepareQuery(StatementContext& context, const ast::Query& query) {
-  BoundQuery bound = BindQuery(query, context.bind_inputs());
-  std::vector<ResultColumn> columns;
-  columns.reserve(bound.columns.size());
-  for (const BoundColumn& column : bound.columns) {
-    const ColumnSource& source = column.source;
-    columns.push_back(
-        {column.name, column.type, column.nullable, source.database, source.schema, source.table});
-  }
-  auto plan = Compile(context, std::move(bound));
-
-  const auto run = [&context, plan, columns](StatementResult& result) {
-    ResultSet& rows = result.rows;
-    rows = {columns, context.Run(*plan).batches};
-    const auto limit = static_cast<size_t>(context.state().parameters.GetNumber("ROWS_PER_RESULTSET"));
-    if (limit != 0 && rows.rows() > limit) rows.batches = rows.Slice(0, limit);
-    Detach(rows);
-  };
-  return {.type = StatementType::kSelect, .columns = std::move(columns), .run = run, .plan = std::move(plan)};
+  return PrepareSelect(context, query, /*keeps_rows=*/true);
 }
 
 PreparedStatement PrepareExplain(StatementContext& context, const ast::Explain& statement) {
   if (statement.format == ast::Explain::Format::kJson) throw NotImplemented("EXPLAIN USING JSON");
-  const PreparedStatement explained = Prepare(context, *statement.statement);
+  const ast::Statement& subject = *statement.statement;
+  const PreparedStatement explained =
+      subject.kind == ast::StatementKind::kQuery
+          ? PrepareSelect(context, *subject.As<ast::QueryStatement>().query, /*keeps_rows=*/false)
+          : Prepare(context, subject);
   if (explained.plan == nullptr) throw NotImplemented("EXPLAIN of a statement without a query plan");
   if (statement.analyze && explained.type != StatementType::kSelect) {
     throw NotImplemented("EXPLAIN ANALYZE of a statement that writes");

@@ -170,6 +170,7 @@ class Upkeep::State {
     next_collection_ = Now() + kCollectionNanos;
     if (options_.end_dead_sessions) options_.end_dead_sessions();
     collection_.Run();
+    account_.history().Expire();
   }
 
   static void Report(const std::string& subject) {

@@ -1,0 +1,80 @@
+#include "services/history/query_facts.h"
+
+#include <algorithm>
+
+#include "base/ascii.h"
+#include "compiler/explain.h"
+#include "data/utf8.h"
+#include "sql/ddl.h"
+#include "sql/session.h"
+
+namespace firn {
+namespace {
+
+constexpr size_t kMaxExpressionCharacters = 2000;
+
+}  // namespace
+
+OperatorCounters QueryFacts::Totals() const {
+  Outcome sum;
+  for (const OperatorProfile& profile : operators) {
+    Outcome one{.counters = {profile.counters}};
+    one.counters.front().node = 0;
+    sum.Merge(std::move(one));
+  }
+  return sum.counters.empty() ? OperatorCounters() : sum.counters.front();
+}
+
+void AddStep(const PhysicalPlan& plan, const Outcome& outcome, QueryFacts& facts) {
+  const uint32_t step = facts.operators.empty() ? 1 : facts.operators.back().step + 1;
+  const auto counters_of = [&](uint32_t node) {
+    const auto found = std::ranges::find(outcome.counters, node, &OperatorCounters::node);
+    return found == outcome.counters.end() ? OperatorCounters{.node = node} : *found;
+  };
+  for (ExplainRow& row : ExplainTabular(plan)) {
+    if (!row.id) continue;
+    const std::string text = RepairUtf8(std::string_view(row.expressions).substr(0, kMaxExpressionCharacters));
+    facts.operators.push_back({step, std::move(row.parent_operators), std::move(row.operation),
+                               std::move(row.objects), text, counters_of(*row.id)});
+  }
+}
+
+std::string QueryTypeOf(const ast::Statement& statement) {
+  using enum ast::StatementKind;
+  switch (statement.kind) {
+    case kQuery:
+      return "SELECT";
+    case kMultiInsert:
+      return "MULTI_TABLE_INSERT";
+    case kTruncate:
+      return "TRUNCATE_TABLE";
+    case kCreateTable:
+      return statement.As<ast::CreateTable>().query ? "CREATE_TABLE_AS_SELECT" : "CREATE_TABLE";
+    case kCreateView:
+      return "CREATE_VIEW";
+    case kAlterSession:
+      return "ALTER_SESSION";
+    case kDescribe:
+      return "DESCRIBE";
+    case kPut:
+      return "PUT_FILES";
+    case kGet:
+      return "GET_FILES";
+    case kList:
+      return "LIST_FILES";
+    case kRemove:
+      return "REMOVE_FILES";
+    case kCopyIntoStage:
+      return "UNLOAD";
+    case kTransaction:
+      if (statement.As<ast::Transaction>().action == ast::Transaction::Action::kBegin) return "BEGIN_TRANSACTION";
+      break;
+    default:
+      break;
+  }
+  const std::string_view text = statement.text;
+  const auto is_letter = [](char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; };
+  return AsciiUpper(std::string_view(text.begin(), std::ranges::find_if_not(text, is_letter)));
+}
+
+}  // namespace firn

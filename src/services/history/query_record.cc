@@ -1,0 +1,42 @@
+#include "services/history/query_record.h"
+
+#include <re2/re2.h>
+
+#include "data/utf8.h"
+
+namespace firn {
+namespace {
+
+constexpr size_t kMaxTextCharacters = 100'000;
+
+/// It goes by the text alone, since a statement that does not parse is recorded too.
+std::string WithoutSecrets(std::string text) {
+  static const RE2 kSecret(
+      R"re((?is)((?:password|secret\w*|_token|aws_key_id|master_key|private_key)(?:\s*=\s*|\s+))re"
+      R"re((?:'(?:[^'\\]|\\.|'')*'?|\$\$.*?(?:\$\$|$))|(password\s*=\s*)(?:"(?:[^"]|"")*"?|\w+))re");
+  RE2::GlobalReplace(&text, kSecret, R"(\1\2'***')");
+  return text;
+}
+
+}  // namespace
+
+QueryRecord QueryRecord::Of(const Query& query, int64_t now) {
+  QueryRecord record{.id = query.id(), .origin = query.origin(), .state = query.state()};
+  record.facts = query.facts();
+  record.time = record.state == QueryState::kRunning ? now : query.end_time();
+  record.blocked = record.state == QueryState::kRunning && query.blocked();
+  std::string& text = record.origin.text;
+  text = RepairUtf8(std::string_view(text).substr(0, 4 * kMaxTextCharacters));
+  text.resize(CharacterOffset(text, kMaxTextCharacters));
+  text = WithoutSecrets(std::move(text));
+  if (record.state == QueryState::kFailed) record.error = ErrorReport::Of(query.error());
+  if (record.state == QueryState::kSucceeded) {
+    const StatementResult& result = query.result();
+    const DmlCounts counts = result.counts.value_or(DmlCounts());
+    record.rows_inserted = counts.inserted;
+    record.rows_produced = result.counts ? counts.inserted + counts.updated + counts.deleted : result.RowCount();
+  }
+  return record;
+}
+
+}  // namespace firn
