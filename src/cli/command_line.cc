@@ -7,10 +7,13 @@
 #include <cstdlib>
 
 #include "base/ascii.h"
+#include "cli/local_file.h"
 #include "cli/machine.h"
 #include "cli/serve.h"
 #include "cli/sql_command.h"
+#include "cli/worker_command.h"
 #include "services/backup/backup.h"
+#include "services/warehouses/child_process.h"
 
 namespace firn {
 namespace {
@@ -20,10 +23,43 @@ constexpr size_t kMaxThreads = 4096;
 constexpr size_t kLeastMemoryBytes = size_t{1} << 20;
 constexpr const char* kHidden = "";
 
+std::string TextOfFile(const std::string& path) { return path.empty() ? "" : ReadAll(OpenLocalFile(path)); }
+
+/// How servers and workers come to trust each other.
+struct CredentialFlags {
+  std::string certificate_file;
+  std::string key_file;
+  std::string authority_file;
+  std::string name;
+
+  void AddTo(CLI::App& command) {
+    command.add_option("--cluster-tls-cert", certificate_file, "Use TLS to and between workers")
+        ->option_text("FILE");
+    command.add_option("--cluster-tls-key", key_file, "That certificate's key")->option_text("FILE");
+    command.add_option("--cluster-tls-ca", authority_file, "What to trust [the certificate itself]")
+        ->option_text("FILE");
+    command.add_option("--cluster-tls-name", name, "The name in workers' certificates [each one's host]")
+        ->option_text("NAME");
+  }
+
+  ClusterCredentials Finish() const {
+    if (certificate_file.empty() != key_file.empty() ||
+        (key_file.empty() && !(authority_file + name).empty())) {
+      throw CLI::ValidationError("TLS needs both --cluster-tls-cert and --cluster-tls-key");
+    }
+    // Not a flag, because any user of the machine can read a command line.
+    const char* secret = std::getenv("FIRN_CLUSTER_SECRET");
+    return {secret == nullptr ? "" : secret, TextOfFile(certificate_file), TextOfFile(key_file),
+            TextOfFile(authority_file), name};
+  }
+};
+
 /// The flags of whatever opens a data folder.
 struct DeploymentFlags {
   DeploymentOptions options{.data_folder = "firn-data", .threads = DefaultThreads()};
   std::optional<size_t> memory_bytes;
+  CredentialFlags credentials;
+  std::string provider;
 
   const CLI::Range count{size_t{1}, kMaxThreads};
 
@@ -48,12 +84,39 @@ struct DeploymentFlags {
         ->group(kHidden);
   }
 
-  void AddTo(CLI::App& command) {
-    AddStoresTo(command);
+  void AddResourcesTo(CLI::App& command) {
     command.add_option("--memory", memory_bytes, "For caches and queries [80% of the machine's or cgroup's]")
         ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false))
         ->option_text("SIZE");
     command.add_option("--threads", options.threads, "For queries [the machine's or cgroup's cores]")
+        ->check(count)
+        ->option_text("N");
+  }
+
+  void AddClusterTo(CLI::App& command) {
+    ClusterOptions& cluster = options.cluster;
+    command.add_option("--provider", provider, "Where warehouses get their workers [local]")
+        ->check(CLI::IsMember({"local", "joined", "kubernetes"}))
+        ->option_text("local|joined|kubernetes");
+    command.add_option("--worker-host", cluster.worker_host, "The address of local workers")
+        ->option_text("HOST [127.0.0.1]");
+    command.add_option("--kubernetes-template", cluster.kubernetes.pod_template, "The workers' PodTemplate")
+        ->option_text("NAME");
+    command.add_option("--kubernetes-url", cluster.kubernetes.url, "The API server [this pod's]")
+        ->option_text("URL");
+    command
+        .add_option("--kubernetes-credentials", cluster.kubernetes.credentials_folder,
+                    "Holds token, ca.crt and namespace [this pod's]")
+        ->option_text("DIR");
+    credentials.AddTo(command);
+  }
+
+  void AddTo(CLI::App& command) {
+    AddStoresTo(command);
+    AddResourcesTo(command);
+    command
+        .add_option("--max-local-workers", options.cluster.max_local_workers,
+                    "Of all warehouses together [one for each 128MB, up to 32]")
         ->check(count)
         ->option_text("N");
     command.add_option("--workers", options.workers)->check(count)->group(kHidden);
@@ -68,6 +131,9 @@ struct DeploymentFlags {
     if (options.memory_bytes < kLeastMemoryBytes) {
       throw CLI::ValidationError("--memory", "must be at least 1MB; give a unit, as in 4GB");
     }
+    options.cluster.credentials = credentials.Finish();
+    if (provider == "joined") options.cluster.provider = ProviderKind::kJoined;
+    if (provider == "kubernetes") options.cluster.provider = ProviderKind::kKubernetes;
     const char* password = std::getenv("FIRN_ADMIN_PASSWORD");
     if (password != nullptr && *password != '\0') options.admin_password = password;
     return options;
@@ -96,6 +162,35 @@ void AddSqlFlags(CLI::App& command, SqlOptions& sql, std::string& format) {
   command.add_option("--format", format, "How to write results")
       ->check(CLI::IsMember({"table", "csv", "json"}))
       ->option_text("table|csv|json");
+}
+
+void AddWorkerFlags(CLI::App& command, JoinOptions& join, DeploymentFlags& shared) {
+  command.add_option("--join", join.url, "A server that has the same FIRN_CLUSTER_SECRET")
+      ->option_text("URL");
+  command.add_option("--warehouse", join.warehouse, "The warehouse to work for")->option_text("NAME");
+  command.add_option("--advertise", join.advertised_host, "How others reach it [as the server sees it]")
+      ->option_text("HOST");
+  command.add_option("--host", join.setup.host, "The address to listen on [as --advertise]")
+      ->option_text("HOST");
+  command.add_option("--port", join.setup.port, "[any free port]")
+      ->check(CLI::Range(0, UINT16_MAX))
+      ->option_text("PORT");
+  command.add_option("--data", shared.options.data_folder, "For its disk cache")
+      ->option_text("DIR [./firn-data]");
+  command.add_option("--s3-endpoint", shared.options.storage.s3_endpoint, "[the server's]")
+      ->option_text("URL");
+  command.add_flag("--child")->group(kHidden);
+  shared.AddResourcesTo(command);
+  shared.credentials.AddTo(command);
+}
+
+JoinOptions FinishJoin(JoinOptions join, const DeploymentOptions& shared) {
+  if (join.url.empty()) throw CLI::RequiredError("--join");
+  join.data_folder = shared.data_folder;
+  join.setup.storage.options = shared.storage;
+  join.setup.resources = {shared.threads, shared.memory_bytes};
+  join.setup.credentials = shared.cluster.credentials;
+  return join;
 }
 
 void AddBackupFlags(CLI::App& command, BackupPlace& place) {
@@ -145,12 +240,14 @@ int RunCommandLine(int argc, char** argv) {
   HttpServerOptions http{.port = 8085};
   CLI::App& serve = *app.add_subcommand("serve", "Run the server");
   deployment.AddTo(serve);
+  deployment.AddClusterTo(serve);
   AddServeFlags(serve, http);
 
   SqlOptions sql;
   std::string format;
   CLI::App& shell = *app.add_subcommand("sql", "Run statements, or a shell if given none");
   deployment.AddTo(shell);
+  deployment.AddClusterTo(shell);
   AddSqlFlags(shell, sql, format);
 
   BackupPlace place;
@@ -161,17 +258,20 @@ int RunCommandLine(int argc, char** argv) {
     AddBackupFlags(*command, place);
   }
 
-  const CLI::App& worker = *app.add_subcommand("worker")->allow_extras()->group(kHidden);
+  JoinOptions join;
+  CLI::App& worker = *app.add_subcommand("worker", "Work for a warehouse of a server on another machine");
+  AddWorkerFlags(worker, join, deployment);
 
   try {
     app.parse(argc, argv);
-    if (worker.parsed()) throw NotImplemented("firn worker");
+    if (worker.count("--child") > 0) RunAsChildWorker();
     ReadVariables(*app.get_subcommands().front());
     if ((backup.parsed() || restore.parsed()) && place.location.empty()) {
       throw CLI::ValidationError("backup", "must name a folder or a bucket");
     }
     if (backup.parsed()) return ReportCopy("Backed up", BackUp(deployment.Finish(), place));
     if (restore.parsed()) return ReportCopy("Restored", Restore(place, deployment.Finish()));
+    if (worker.parsed()) RunJoinedWorker(FinishJoin(join, deployment.Finish()));
     if (serve.parsed()) return Serve(deployment.Finish(), http);
     if (format == "csv") sql.format = OutputFormat::kCsv;
     if (format == "json") sql.format = OutputFormat::kJson;

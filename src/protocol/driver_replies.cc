@@ -209,6 +209,9 @@ HttpResponse StatusReply(const Query* query, int64_t now) {
                                             {"endTime", running ? 0 : end / kNanosPerMilli},
                                             {"totalDuration", (end - origin.start_time) / kNanosPerMilli}});
     if (running && query->blocked()) entry["status"] = "BLOCKED";
+    if (const WarehouseUse::Wait wait = query->warehouse_use().wait; wait != WarehouseUse::Wait::kNone) {
+      entry["status"] = wait == WarehouseUse::Wait::kQueued ? "QUEUED" : "RESUMING_WAREHOUSE";
+    }
     if (state == QueryState::kFailed) {
       entry["status"] = "FAILED_WITH_ERROR";
       entry["errorCode"] = CodeOf(query->error());

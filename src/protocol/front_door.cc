@@ -12,6 +12,7 @@
 #include "protocol/stage_routes.h"
 #include "protocol/test_routes.h"
 #include "services/history/metrics.h"
+#include "protocol/worker_routes.h"
 
 namespace firn {
 namespace {
@@ -62,6 +63,7 @@ FrontDoor::FrontDoor(Deployment& deployment, std::shared_ptr<Session> trusted)
   });
   AddChunkRoute(router_, deployment_.store(), signer_);
   AddStageRoutes(router_, deployment_, signer_);
+  AddWorkerRoutes(router_, deployment_);
   if (deployment_.test_controls()) AddTestRoutes(router_, deployment_);
 }
 

@@ -26,11 +26,9 @@ Account::Account(const AccountEntry& entry, Metastore& metastore, ObjectStore& a
       store_(OpenAccountStore(all_objects, std::to_string(entry.id))),
       catalog_(metastore, entry.id, clock, {.lease_nanos = options.lease_seconds * kNanosPerSecond}),
       sessions_with_temporaries_(catalog_.Records("temporaries")),
-      warehouse_({.workers = options.workers,
-                  .threads = options.threads,
-                  .memory_bytes = options.memory_bytes - MemoryForResults(options),
-                  .cache_folder = options.data_folder + "/cache"},
-                 *store_),
+      warehouses_({catalog_, clock, *store_, std::to_string(entry.id), metastore.exclusive(),
+                   options.memory_bytes - MemoryForResults(options)},
+                  options),
       queries_(MemoryForResults(options)),
       history_(*this, !metastore.exclusive()) {
   try {

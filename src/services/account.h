@@ -10,8 +10,8 @@
 #include "catalog/catalog.h"
 #include "services/history/query_history.h"
 #include "services/query_registry.h"
+#include "services/warehouses/warehouses.h"
 #include "storage/object_store.h"
-#include "warehouse/warehouse.h"
 
 namespace firn {
 
@@ -28,7 +28,7 @@ struct UserDetails {
   FIRN_FIELDS(password_hash)
 };
 
-/// One tenant's catalog, files, warehouse and queries. Safe to use from any thread.
+/// One tenant's catalog, files, warehouses and queries. Safe to use from any thread.
 class Account {
  public:
   /// Gives a new account its first user, role and warehouse. `metastore`, `all_objects` and `clock` must
@@ -41,7 +41,7 @@ class Account {
   Catalog& catalog() { return catalog_; }
   /// The account's part of the object store.
   ObjectStore& store() { return *store_; }
-  Warehouse& warehouse() { return warehouse_; }
+  Warehouses& warehouses() { return warehouses_; }
   QueryRegistry& queries() { return queries_; }
   /// Whether clients can fetch objects from it themselves.
   bool store_is_public() const { return store_is_public_; }
@@ -68,7 +68,7 @@ class Account {
   const bool store_is_public_ = store_->PresignGet("probe", 1).has_value();
   Catalog catalog_;
   const RecordStore sessions_with_temporaries_;
-  Warehouse warehouse_;
+  Warehouses warehouses_;
   QueryRegistry queries_;
   QueryHistory history_;
   std::optional<std::string> generated_password_;

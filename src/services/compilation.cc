@@ -2,24 +2,13 @@
 
 #include <utility>
 
-#include "base/error_codes.h"
 #include "compiler/optimizer/optimizer.h"
 #include "plan/table_change.h"
 #include "plan/table_write.h"
+#include "services/warehouses/plan_cost.h"
 
 namespace firn {
 namespace {
-
-void RequireWarehouse(StatementContext& context) {
-  ObjectPtr warehouse =
-      context.snapshot().Find(kAccountObject, ObjectKind::kWarehouse, context.state().warehouse);
-  if (warehouse == nullptr) {
-    throw Error(errors::kNoWarehouse,
-                "No active warehouse selected in the current session.  Select an active warehouse with the "
-                "'use warehouse' command.");
-  }
-  context.Require(std::move(warehouse), "USAGE");
-}
 
 /// Returns whether `node` writes. A plan's writes stand one on another at its root.
 bool LimitFileRows(PlanNode& node, uint64_t rows) {
@@ -43,13 +32,15 @@ void RequireUses(StatementContext& context, const std::vector<ObjectUse>& uses) 
 std::shared_ptr<const PhysicalPlan> Compile(StatementContext& context, BoundQuery query, std::optional<ResultTarget> result) {
   RequireUses(context, query.uses);
   const bool writes = LimitFileRows(*query.plan.root, context.account().file_rows());
-  if (writes || !query.tables.empty()) RequireWarehouse(context);
+  const bool has_warehouse =
+      context.snapshot().Find(kAccountObject, ObjectKind::kWarehouse, context.state().warehouse) != nullptr;
+  if (writes || !query.tables.empty() || (has_warehouse && MakesRows(query.plan))) context.RequireWarehouse();
 
   std::vector<TableVersionPtr> versions;
   versions.reserve(query.tables.size());
   for (const ScannedTable& table : query.tables) versions.push_back(table.version);
   PhysicalPlan plan = Optimize(std::move(query.plan), versions, context.settings(),
-                                                       {.workers = context.account().warehouse().workers(),
+                                                       {.workers = context.workers(),
                                                         .optional_rules = !context.account().plain_plans()});
   plan.result = std::move(result);
   return std::make_shared<const PhysicalPlan>(std::move(plan));

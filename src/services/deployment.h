@@ -12,6 +12,7 @@
 #include "base/uuid.h"
 #include "services/query.h"
 #include "services/session.h"
+#include "services/warehouses/cluster_options.h"
 #include "storage/open_store.h"
 
 namespace firn {
@@ -41,6 +42,7 @@ struct DeploymentOptions {
   FileSystem* files = nullptr;
   size_t threads = 1;
   size_t memory_bytes = size_t{1} << 30;
+  ClusterOptions cluster;
   /// The default warehouse's in-process workers.
   size_t workers = 1;
   /// The most rows in a micro-partition. Only tests lower it.

@@ -16,6 +16,7 @@
 #include "services/history/query_facts.h"
 #include "services/parameters.h"
 #include "services/statement_result.h"
+#include "services/warehouses/warehouse_use.h"
 #include "warehouse/warehouse.h"
 
 namespace firn {
@@ -73,6 +74,7 @@ class Query {
   QueryProgress progress() const;
   /// Whether it is waiting for a lock.
   bool blocked() const { return control_->blocked; }
+  const WarehouseUse& warehouse_use() const { return warehouse_use_; }
   /// Whether it ended within that time.
   bool WaitFor(int64_t millis) const;
   void Wait() const;
@@ -89,6 +91,7 @@ class Query {
 
   // For whoever runs it.
   QueryControl& control() { return *control_; }
+  WarehouseUse& warehouse_use() { return warehouse_use_; }
   /// One statement of a request that has several. It is canceled with the request.
   std::shared_ptr<Query> NewChild(std::string text, int64_t start_time) const;
   /// `change` must not use this query.
@@ -104,6 +107,7 @@ class Query {
   const Origin origin_;
   std::shared_ptr<QueryControl> control_;
   std::function<void()> cancel_elsewhere_;
+  WarehouseUse warehouse_use_;
 
   mutable std::mutex mutex_;
   mutable std::condition_variable ended_;

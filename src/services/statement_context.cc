@@ -10,11 +10,16 @@
 #include "services/table_functions.h"
 #include "services/session_transaction.h"
 #include "services/upkeep/clustering_information.h"
+#include "services/warehouses/settings.h"
+#include "services/warehouses/virtual_warehouse.h"
 
 namespace firn {
 namespace {
 
 std::string TextOf(uint64_t transaction) { return transaction == 0 ? "" : std::to_string(transaction); }
+
+/// 0 is no limit.
+int64_t Stricter(int64_t a, int64_t b) { return a == 0 || (b != 0 && b < a) ? b : a; }
 
 SessionContext DescribeSession(const Account& account, const Session& session, const SessionState& state,
                                int64_t now) {
@@ -86,6 +91,24 @@ void StatementContext::Require(ObjectPtr object, std::string privilege, ObjectPt
   accesses_.push_back({std::move(object), std::move(privilege), std::move(role)});
 }
 
+ObjectPtr StatementContext::CurrentWarehouse() const {
+  if (ObjectPtr found = snapshot_->Find(kAccountObject, ObjectKind::kWarehouse, state_.warehouse))
+    return found;
+  throw Error(errors::kNoWarehouse,
+              "No active warehouse selected in the current session.  Select an active warehouse with the "
+              "'use warehouse' command.");
+}
+
+void StatementContext::RequireWarehouse() {
+  warehouse_ = CurrentWarehouse();
+  Require(warehouse_, "USAGE");
+}
+
+size_t StatementContext::workers() const {
+  Warehouses& warehouses = account_.warehouses();
+  return warehouse_ ? warehouses.WorkersOf(*warehouse_) : warehouses.own().workers();
+}
+
 void StatementContext::Authorize() {
   for (const Access& access : accesses_) CheckAccess(*snapshot_, *role_, access);
   authorized_ = true;
@@ -100,12 +123,28 @@ Transaction& StatementContext::transaction() {
 QueryResult StatementContext::Run(const PhysicalPlan& plan) {
   FIRN_CHECK(authorized_);
   const int64_t start = MonotonicNanos();
-  QueryResult result = account_.warehouse().Run(plan, query_.control());
+  QueryResult result = RunOnWorkers(plan);
   query_.Note([&](QueryFacts& facts) {
     facts.execution_nanos += MonotonicNanos() - start;
     AddStep(plan, result.outcome, facts);
   });
   return result;
+}
+
+QueryResult StatementContext::RunOnWorkers(const PhysicalPlan& plan) {
+  QueryControl& control = query_.control();
+  if (!warehouse_) return account_.warehouses().own().Run(plan, control);
+  const WarehouseSettings limits = WarehouseSettings::Of(*warehouse_);
+  const Parameters& parameters = state_.parameters;
+  const int64_t timeout = parameters.GetNumber("STATEMENT_TIMEOUT_IN_SECONDS");
+  if (!std::exchange(has_run_, true) && Stricter(timeout, limits.timeout_seconds) != timeout) {
+    control.cancellation.SetTimeout(limits.timeout_seconds);
+  }
+  const int64_t queued_timeout =
+      Stricter(parameters.GetNumber("STATEMENT_QUEUED_TIMEOUT_IN_SECONDS"), limits.queued_timeout_seconds);
+  return account_.warehouses()
+      .Get(warehouse_->id)
+      ->Run(*warehouse_, plan, control, query_.warehouse_use(), queued_timeout);
 }
 
 void StatementContext::ChangeSession(std::function<void(SessionState&)> change) {

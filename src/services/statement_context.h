@@ -66,6 +66,14 @@ class StatementContext {
   /// While preparing: says that the statement needs `privilege`, as GRANT names it, on `object`. See Access.
   void Require(ObjectPtr object, std::string privilege, ObjectPtr role = nullptr);
 
+  /// The session's. Throws errors::kNoWarehouse if it has none.
+  ObjectPtr CurrentWarehouse() const;
+  /// While preparing: has Run use the session's warehouse, at the size that it has now, and not the server's
+  /// own worker.
+  void RequireWarehouse();
+  /// The number of workers that Run's plans must be fragmented for.
+  size_t workers() const;
+
   // These are for `run`: before authorization they fail.
   Transaction& transaction();
   QueryResult Run(const PhysicalPlan& plan);
@@ -88,6 +96,8 @@ class StatementContext {
   [[nodiscard]] std::function<void()> Finish();
 
  private:
+  QueryResult RunOnWorkers(const PhysicalPlan& plan);
+
   Account& account_;
   Session& session_;
   Query& query_;
@@ -100,6 +110,8 @@ class StatementContext {
   const ObjectPtr role_;
 
   std::vector<Access> accesses_;
+  ObjectPtr warehouse_;
+  bool has_run_ = false;
   bool authorized_ = false;
   bool used_transaction_ = false;
   std::vector<std::function<void(SessionState&)>> session_changes_;

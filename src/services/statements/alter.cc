@@ -8,6 +8,7 @@
 #include "services/object_names.h"
 #include "services/statements/handlers.h"
 #include "services/statements/object_options.h"
+#include "services/warehouses/statements.h"
 
 namespace firn {
 namespace {
@@ -89,9 +90,10 @@ ObjectPtr ResolveAltered(StatementContext& context, const ast::Alter& statement,
 
 PreparedStatement PrepareAlter(StatementContext& context, const ast::Alter& statement) {
   const ObjectKind kind = KindOf(statement.type);
+  if (kind == ObjectKind::kWarehouse) return PrepareAlterWarehouse(context, statement);
   const bool moves = statement.action == Action::kRename || statement.action == Action::kSwap;
-  if (kind == ObjectKind::kUser || kind == ObjectKind::kRole || kind == ObjectKind::kWarehouse ||
-      kind == ObjectKind::kSequence || (kind == ObjectKind::kAccount && (moves || statement.if_exists))) {
+  if (kind == ObjectKind::kUser || kind == ObjectKind::kRole || kind == ObjectKind::kSequence ||
+      (kind == ObjectKind::kAccount && (moves || statement.if_exists))) {
     throw NotImplemented(fmt::format("ALTER {}", KindName(kind)));
   }
   if (statement.if_exists && FindObject(context, kind, statement.name, "ALTER") == nullptr) {

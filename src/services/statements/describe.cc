@@ -9,6 +9,7 @@
 #include "services/object_names.h"
 #include "services/statements/handlers.h"
 #include "services/statements/listing.h"
+#include "services/warehouses/statements.h"
 
 namespace firn {
 namespace {
@@ -42,6 +43,9 @@ PreparedStatement PrepareDescribe(StatementContext& context, const ast::Describe
   if ((is_stage || statement.type == ast::ObjectType::kFileFormat) && statement.options.empty()) {
     const ObjectPtr object = ResolveObject(context, KindOf(statement.type), statement.name, "DESCRIBE", "");
     return Listing(StatementType::kDescribe, is_stage ? DescribeStage(*object) : DescribeFileFormat(*object));
+  }
+  if (statement.type == ast::ObjectType::kWarehouse && statement.options.empty()) {
+    return PrepareDescribeWarehouse(context, statement);
   }
   if (!IsRelation(statement.type)) throw NotImplemented(fmt::format("DESCRIBE {}", type_name));
   for (const ast::Option& option : statement.options) {

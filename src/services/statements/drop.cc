@@ -4,6 +4,7 @@
 #include "services/loading/stage.h"
 #include "services/object_names.h"
 #include "services/statements/handlers.h"
+#include "services/warehouses/statements.h"
 
 namespace firn {
 namespace {
@@ -31,7 +32,7 @@ void Leave(StatementContext& context, const Object& dropped) {
 PreparedStatement PrepareDrop(StatementContext& context, const ast::Drop& statement) {
   const ObjectKind kind = KindOf(statement.type);
   if (kind == ObjectKind::kAccount || kind == ObjectKind::kUser || kind == ObjectKind::kRole ||
-      kind == ObjectKind::kWarehouse || kind == ObjectKind::kSequence) {
+      kind == ObjectKind::kSequence) {
     throw NotImplemented(fmt::format("DROP {}", KindName(kind)));
   }
   if (statement.restrict) throw NotImplemented("DROP ... RESTRICT");
@@ -51,6 +52,7 @@ PreparedStatement PrepareDrop(StatementContext& context, const ast::Drop& statem
   return {.run = [&context, object](StatementResult& result) {
     context.transaction().Drop(object->id);
     if (object->kind == ObjectKind::kStage) DeleteFilesIfDropped(context, object->id);
+    if (object->kind == ObjectKind::kWarehouse) RetireWarehouse(context, *object);
     Leave(context, *object);
     result.rows = ResultSet::Status(fmt::format("{} successfully dropped.", object->name));
   }};

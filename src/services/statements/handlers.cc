@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "services/loading/statements.h"
+#include "services/warehouses/statements.h"
 
 namespace firn {
 namespace {
@@ -17,6 +18,8 @@ PreparedStatement PrepareCreateObject(StatementContext& context, const ast::Crea
       return PrepareCreateStage(context, statement);
     case ast::ObjectType::kFileFormat:
       return PrepareCreateFileFormat(context, statement);
+    case ast::ObjectType::kWarehouse:
+      return PrepareCreateWarehouse(context, statement);
     default:
       throw NotImplemented(fmt::format("CREATE {}", ast::ObjectTypeName(statement.type)));
   }

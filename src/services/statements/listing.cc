@@ -13,7 +13,7 @@ namespace firn {
 namespace {
 
 ObjectKind ParentKindOf(ObjectKind kind) {
-  if (kind == ObjectKind::kDatabase) return ObjectKind::kAccount;
+  if (kind == ObjectKind::kDatabase || kind == ObjectKind::kWarehouse) return ObjectKind::kAccount;
   return kind == ObjectKind::kSchema ? ObjectKind::kDatabase : ObjectKind::kSchema;
 }
 

@@ -11,6 +11,7 @@
 #include "services/statements/listing.h"
 #include "services/statements/object_options.h"
 #include "services/upkeep/clustering_state.h"
+#include "services/warehouses/statements.h"
 
 namespace firn {
 namespace {
@@ -253,6 +254,10 @@ PreparedStatement PrepareShow(StatementContext& context, const ast::Show& statem
   if (const ObjectListing* listing = FindListing(statement.what))
     return ShowObjects(context, statement, *listing);
   if (statement.what == "COLUMNS") return PrepareShowColumns(context, statement);
+  if (statement.what == "WAREHOUSES") return PrepareShowWarehouses(context, statement);
+  if (statement.what == "PARAMETERS" && statement.in_type == ast::ObjectType::kWarehouse) {
+    return PrepareShowWarehouseParameters(context, statement);
+  }
   if (statement.what == "PARAMETERS") return ShowParameters(context, statement);
   if (statement.what == "LOCKS") return PrepareShowLocks(context, statement);
   if (statement.what == "TRANSACTIONS") return PrepareShowTransactions(context, statement);

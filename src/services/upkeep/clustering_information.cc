@@ -83,7 +83,7 @@ ExprPtr ClusteringFunction(const StatementContext& context, QueryControl& contro
   if (keys.empty() || !HasFiles(table->kind)) throw NotClustered(*table);
 
   const TableVersionPtr version = snapshot.Version(table->id);
-  const TableReader reader(*table, context.account().warehouse(), control);
+  const TableReader reader(*table, context.account().warehouses().own(), control);
   ClusteringOrder order(keys, *table, snapshot);
   order.Prepare(*version, reader, context.account().catalog().Records(kCurveRecords));
   const std::vector<FileOverlap> files = MeasureOverlap(order.Spans(*version, reader));
