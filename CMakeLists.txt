@@ -19,7 +19,5 @@ enable_testing()
 
 include(cmake/layers.cmake)
 foreach(layer base data expr storage results plan engine warehouse sql catalog compiler services protocol cli)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
-    add_subdirectory(src/${layer})
-  endif()
+  add_subdirectory(src/${layer})
 endforeach()

@@ -1,3 +1,20 @@
+# Compiles the sources of each folder in groups of about eight, which reads their shared headers once. A
+# file's name chooses its group, so that a new file seldom changes another group.
+function(firn_compile_in_groups target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP UNITY_BUILD_RELOCATABLE ON)
+  foreach(source IN LISTS ARGN)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET source STEM stem)
+    file(GLOB neighbours ${folder}/*.cc)
+    list(LENGTH neighbours count)
+    string(MD5 digest ${stem})
+    string(SUBSTRING ${digest} 0 6 digest)
+    math(EXPR group "0x${digest} % ((${count} + 9) / 10)")
+    cmake_path(GET folder FILENAME name)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${name}_${group})
+  endforeach()
+endfunction()
+
 # firn_layer(<name> [PER_ROW] [USES <layer>...] [LIBRARIES <target>...])
 #
 # Builds the sources under src/<name> as the library firn_<name>, and those under tests/unit/<name> as
@@ -15,6 +32,10 @@ function(firn_layer name)
     target_compile_options(firn_${name} PRIVATE -O2 -fvect-cost-model=dynamic)
   else()
     target_compile_options(firn_${name} PRIVATE -O1)
+  endif()
+
+  if(NOT LAYER_PER_ROW)
+    firn_compile_in_groups(firn_${name} ${sources})
   endif()
 
   file(GLOB_RECURSE tests CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/unit/${name}/*.cc)

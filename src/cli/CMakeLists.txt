@@ -6,8 +6,7 @@ find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
 
 firn_layer(cli USES protocol
            LIBRARIES CLI11::CLI11 nlohmann_json::nlohmann_json ${EDIT_LIBRARY} ${UTF8PROC_LIBRARY})
-set_source_files_properties(command_line.cc driver_client.cc PROPERTIES
-                            COMPILE_DEFINITIONS FIRN_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(firn_cli PRIVATE FIRN_VERSION="${PROJECT_VERSION}")
 
 add_executable(firn main.cc)
 target_link_libraries(firn PRIVATE firn_cli)

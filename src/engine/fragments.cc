@@ -103,7 +103,8 @@ Outcome RunShareOfResult(const Fragment& fragment, Sender& sender, Execution& ex
   const Layout& output = execution.plan.fragments.back().output;
   ResultWriter writer(execution);
   Outcome outcome = RunInto(fragment, output, writer, execution);
-  for (const Batch& batch : writer.Finish(outcome)) sender.Push(Pick(batch, Positions(fragment.output, output)), {});
+  for (const Batch& batch : writer.Finish(outcome))
+    sender.Push(Pick(batch, Positions(fragment.output, output)), {});
   return outcome;
 }
 

@@ -43,7 +43,9 @@ class Edge final : public Stage {
 
 class MorselInProgress {
  public:
-  MorselInProgress(OpenMorsel& open, uint64_t first_possible) : open_(open) { open_.first_possible = first_possible; }
+  MorselInProgress(OpenMorsel& open, uint64_t first_possible) : open_(open) {
+    open_.first_possible = first_possible;
+  }
   MorselInProgress(const MorselInProgress&) = delete;
   MorselInProgress& operator=(const MorselInProgress&) = delete;
   ~MorselInProgress() { open_.first_possible = OpenMorsel::kNone; }

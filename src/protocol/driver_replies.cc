@@ -173,7 +173,8 @@ HttpResponse PendingReply(const Query& query, bool async) {
                                     {"rowsToScan", progress.rows_to_scan}}}}));
 }
 
-HttpResponse ResultReply(const Query& query, const Recipient& recipient, const UrlSigner& signer, ObjectStore& store) {
+HttpResponse ResultReply(const Query& query, const Recipient& recipient, const UrlSigner& signer,
+                         ObjectStore& store) {
   const StatementResult& result = query.result();
   Json data = result.transfer ? TransferReply(*result.transfer, recipient.client, recipient.origin, signer)
                               : Json::object();
@@ -189,8 +190,7 @@ HttpResponse ResultReply(const Query& query, const Recipient& recipient, const U
   AddBinds(result, data);
   if (result.counts) data["stats"] = Describe(*result.counts);
   if (!result.children.empty()) AddChildren(result.children, data);
-  return SuccessWithRows(std::move(data),
-                         Deliver(result, recipient.client, recipient.origin, signer, store));
+  return SuccessWithRows(std::move(data), Deliver(result, recipient.client, recipient.origin, signer, store));
 }
 
 HttpResponse StatusReply(const Query* query, int64_t now) {

@@ -29,7 +29,8 @@ struct Recipient {
   std::span<const Parameter> parameters;  ///< Those that it must be told of.
 };
 /// Requires: `query` has succeeded.
-HttpResponse ResultReply(const Query& query, const Recipient& recipient, const UrlSigner& signer, ObjectStore& store);
+HttpResponse ResultReply(const Query& query, const Recipient& recipient, const UrlSigner& signer,
+                         ObjectStore& store);
 
 /// For monitoring. `query` is null if there is no such query.
 HttpResponse StatusReply(const Query* query, int64_t now);

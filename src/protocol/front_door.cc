@@ -11,8 +11,8 @@
 #include "protocol/result_chunks.h"
 #include "protocol/stage_routes.h"
 #include "protocol/test_routes.h"
-#include "services/history/metrics.h"
 #include "protocol/worker_routes.h"
+#include "services/history/metrics.h"
 
 namespace firn {
 namespace {
@@ -156,7 +156,8 @@ HttpResponse FrontDoor::Await(const std::shared_ptr<Session>& session, const Que
   // A driver takes a reply's parameters for its own session's, even with another session's result.
   const bool own = query.origin().session_id == session->id();
   const Parameters current = own ? query.result().session.parameters : session->state().parameters;
-  return ResultReply(query, {session->client(), request.origin, told_.Select(session, current)}, signer_, deployment_.store());
+  return ResultReply(query, {session->client(), request.origin, told_.Select(session, current)}, signer_,
+                     deployment_.store());
 }
 
 }  // namespace firn

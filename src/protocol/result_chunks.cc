@@ -39,7 +39,8 @@ ArrowLayout LayoutOf(const StatementResult& result) {
   return {{wide.begin(), wide.end()}};
 }
 
-ResultFormat ChooseFormat(const StatementResult& result, const ArrowLayout& layout, const ClientInfo& client) {
+ResultFormat ChooseFormat(const StatementResult& result, const ArrowLayout& layout,
+                          const ClientInfo& client) {
   if (result.type != StatementType::kSelect && result.type != StatementType::kExplain) {
     return ResultFormat::kJson;
   }
@@ -74,7 +75,8 @@ Delivery Deliver(const StatementResult& result, const ClientInfo& client, std::s
   for (const ResultChunk& chunk : result.chunks) {
     claim.key = chunk.key;
     std::optional<std::string> url;
-    if (FetchesFromStore(client) && HasCopyFor(chunk, claim)) url = store.PresignGet(chunk.CopyKey(), kUrlSeconds);
+    if (FetchesFromStore(client) && HasCopyFor(chunk, claim))
+      url = store.PresignGet(chunk.CopyKey(), kUrlSeconds);
     if (!url) url = fmt::format("{}/chunks/{}", origin, signer.Sign(kPurpose, Serialize(claim), kUrlSeconds));
     delivery.chunks.push_back({std::move(*url), chunk.rows, chunk.bytes});
   }

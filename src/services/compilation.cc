@@ -29,7 +29,8 @@ void RequireUses(StatementContext& context, const std::vector<ObjectUse>& uses) 
   }
 }
 
-std::shared_ptr<const PhysicalPlan> Compile(StatementContext& context, BoundQuery query, std::optional<ResultTarget> result) {
+std::shared_ptr<const PhysicalPlan> Compile(StatementContext& context, BoundQuery query,
+                                            std::optional<ResultTarget> result) {
   RequireUses(context, query.uses);
   const bool writes = LimitFileRows(*query.plan.root, context.account().file_rows());
   const bool has_warehouse =
@@ -39,9 +40,9 @@ std::shared_ptr<const PhysicalPlan> Compile(StatementContext& context, BoundQuer
   std::vector<TableVersionPtr> versions;
   versions.reserve(query.tables.size());
   for (const ScannedTable& table : query.tables) versions.push_back(table.version);
-  PhysicalPlan plan = Optimize(std::move(query.plan), versions, context.settings(),
-                                                       {.workers = context.workers(),
-                                                        .optional_rules = !context.account().plain_plans()});
+  PhysicalPlan plan =
+      Optimize(std::move(query.plan), versions, context.settings(),
+               {.workers = context.workers(), .optional_rules = !context.account().plain_plans()});
   plan.result = std::move(result);
   return std::make_shared<const PhysicalPlan>(std::move(plan));
 }

@@ -15,7 +15,8 @@ namespace firn {
 void RequireUses(StatementContext& context, const std::vector<ObjectUse>& uses);
 
 /// While preparing: requires what `query` needs, the warehouse included, and plans it for that warehouse.
-std::shared_ptr<const PhysicalPlan> Compile(StatementContext& context, BoundQuery query, std::optional<ResultTarget> result = std::nullopt);
+std::shared_ptr<const PhysicalPlan> Compile(StatementContext& context, BoundQuery query,
+                                            std::optional<ResultTarget> result = std::nullopt);
 
 /// While running: adds the files that a plan wrote to `table`, and returns how many rows they hold.
 uint64_t AddWrittenFiles(StatementContext& context, ObjectId table, std::vector<WrittenFile> written);

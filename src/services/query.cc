@@ -6,7 +6,8 @@
 
 namespace firn {
 
-Query::Query(Origin origin, Uuid id) : id_(id), origin_(std::move(origin)), control_(std::make_shared<QueryControl>()) {}
+Query::Query(Origin origin, Uuid id)
+    : id_(id), origin_(std::move(origin)), control_(std::make_shared<QueryControl>()) {}
 
 QueryState Query::state() const {
   const std::scoped_lock lock(mutex_);

@@ -117,7 +117,9 @@ class RequestRunner {
     try {
       const ast::StatementPtr statement = Parse(query.origin().text, state);
       if (auto first = sessions_.Admit(session_, {request_, step}, *statement)) return *std::move(first);
-      query.Note([&](QueryFacts& facts) { facts.type = request_.describe_only ? "DESCRIBE_QUERY" : QueryTypeOf(*statement); });
+      query.Note([&](QueryFacts& facts) {
+        facts.type = request_.describe_only ? "DESCRIBE_QUERY" : QueryTypeOf(*statement);
+      });
       return RunStatement({account_, session_, query, request_, state, *statement, step});
     } catch (...) {
       SessionTransaction& transaction = session_.transaction();

@@ -22,7 +22,8 @@ constexpr auto kArrowClients = std::to_array<std::pair<std::string_view, std::st
 
 ResultFormat PreferredFormat(const ClientInfo& client, const Parameters& parameters) {
   for (const auto& [app_id, parameter] : kArrowClients) {
-    if (app_id == client.app_id && !EqualsIgnoringCase(parameters.Get(parameter), "JSON")) return ResultFormat::kArrow;
+    if (app_id == client.app_id && !EqualsIgnoringCase(parameters.Get(parameter), "JSON"))
+      return ResultFormat::kArrow;
   }
   return ResultFormat::kJson;
 }

@@ -16,7 +16,9 @@ namespace {
 
 constexpr ErrorKind kNoResult{710, "02000"};
 
-Error NotFound(std::string_view id) { return {errors::kUnknownStatement, fmt::format("Statement {} not found", id)}; }
+Error NotFound(std::string_view id) {
+  return {errors::kUnknownStatement, fmt::format("Statement {} not found", id)};
+}
 
 }  // namespace
 
@@ -61,7 +63,8 @@ ExternalTable ScanRows(std::string source, const ResultSet& rows, std::span<cons
   std::set<std::string> taken;
   for (const ResultColumn& column : rows.columns) {
     std::string name = column.name;
-    for (int repeat = 1; !taken.insert(name).second; ++repeat) name = fmt::format("{}_{}", column.name, repeat);
+    for (int repeat = 1; !taken.insert(name).second; ++repeat)
+      name = fmt::format("{}_{}", column.name, repeat);
     scan->columns.push_back(plan.NewColumn(column.type));
     table.columns.push_back({std::move(name), scan->columns.back()});
   }

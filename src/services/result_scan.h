@@ -18,7 +18,8 @@ ExternalTable ScanResult(const StatementContext& context, const TableCall& call,
 ExternalTable ScanRows(std::string source, const ResultSet& rows, std::span<const ResultChunk> chunks,
                        LogicalPlan& plan);
 
-/// The id that the one argument of `call` gives, as text or as LAST_QUERY_ID's index. Throws if it is neither.
+/// The id that the one argument of `call` gives, as text or as LAST_QUERY_ID's index. Throws if it is
+/// neither.
 Uuid QueryIdArgument(const StatementContext& context, const TableCall& call);
 
 /// What is thrown for a statement that does not exist, or that the user may not see.

@@ -79,8 +79,8 @@ class StatementContext {
   QueryResult Run(const PhysicalPlan& plan);
   /// Tells the history that an earlier result stands in for running a plan.
   void NoteReuse() {
- query_.Note([](QueryFacts& facts) { facts.reused = true; });
- }
+    query_.Note([](QueryFacts& facts) { facts.reused = true; });
+  }
   /// Changes the session, once the statement has succeeded. `change` must not throw.
   void ChangeSession(std::function<void(SessionState&)> change);
   /// Runs `action` once the statement's changes are durable, which may be long after this context has

@@ -32,8 +32,9 @@ TableArguments::TableArguments(const TableCall& call, std::initializer_list<std:
                                const Settings& settings)
     : settings_(settings) {
   if (call.args.size() > parameters.size()) {
-    throw Error(errors::kTooManyArguments, fmt::format("too many arguments for function [{}] expected {}, got {}",
-                                                       call.name, parameters.size(), call.args.size()));
+    throw Error(errors::kTooManyArguments,
+                fmt::format("too many arguments for function [{}] expected {}, got {}", call.name,
+                            parameters.size(), call.args.size()));
   }
   for (size_t i = 0; i < call.args.size(); ++i) values_.emplace(parameters.begin()[i], call.args[i]);
   for (const auto& [name, value] : call.named_args) {

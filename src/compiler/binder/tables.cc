@@ -153,13 +153,15 @@ FromClause BindTableFunction(const ast::Call& call, const Environment& environme
   if (IsFlattening(call)) return BindFlattening(call, SingleRow(), Scope(), environment);
   if (name == "GENERATOR") return BindGenerator(call, environment);
   const bool is_information = IsInInformationSchema(call.name);
-  if (hooks.table_function && (is_information || name == "RESULT_SCAN" || name == "GET_QUERY_OPERATOR_STATS")) {
+  if (hooks.table_function &&
+      (is_information || name == "RESULT_SCAN" || name == "GET_QUERY_OPERATOR_STATS")) {
     TableCall bound{is_information ? "INFORMATION_SCHEMA." + call.name.parts.back() : name};
     for (const ast::ExprPtr& arg : call.args) bound.args.push_back(BindConstant(*arg, environment));
     for (const auto& [parameter, value] : call.named_args) {
       bound.named_args.emplace_back(parameter.text, BindConstant(*value, environment));
     }
-    if (auto table = hooks.table_function(bound, environment.context.query().plan)) return AsTable(std::move(*table));
+    if (auto table = hooks.table_function(bound, environment.context.query().plan))
+      return AsTable(std::move(*table));
   }
   if (std::ranges::contains(kMissingTableFunctions, name) || is_information) {
     throw NotImplemented(name, call.position);

@@ -64,10 +64,12 @@ constexpr HistoryColumn kHistoryColumns[] = {
     {"QUERY_TAG", [](Record r) { return TextValue(r.facts.tag); }},
     {"EXECUTION_STATUS", Status},
     {"ERROR_CODE", [](Record r) { return r.error ? Value::Integer(r.error->code) : Value(); }, kNumber},
-    {"ERROR_MESSAGE", [](Record r) { return r.error ? TextValue(RepairUtf8(r.error->ToError().what())) : Value(); }},
+    {"ERROR_MESSAGE",
+     [](Record r) { return r.error ? TextValue(RepairUtf8(r.error->ToError().what())) : Value(); }},
     {"START_TIME", [](Record r) { return TimeValue(r.origin.start_time); }, kListedTime},
     // As in Snowflake, a statement that is running ends at the epoch.
-    {"END_TIME", [](Record r) { return TimeValue(r.state == QueryState::kRunning ? 0 : r.time); }, kListedTime},
+    {"END_TIME", [](Record r) { return TimeValue(r.state == QueryState::kRunning ? 0 : r.time); },
+     kListedTime},
     {"TOTAL_ELAPSED_TIME", [](Record r) { return Millis(r.time - r.origin.start_time); }, kNumber},
     {"BYTES_SCANNED", [](Record r) { return Value::Integer(r.facts.Totals().bytes_read); }, kNumber},
     {"ROWS_PRODUCED", [](Record r) { return Value::Integer(r.rows_produced); }, kNumber},
@@ -80,7 +82,8 @@ constexpr HistoryColumn kHistoryColumns[] = {
     {"RESULT_REUSED", [](Record r) { return Value::Integer(r.facts.reused ? 1 : 0); }, Type::Boolean()},
 };
 
-ResultSet History(const StatementContext& context, const TableArguments& args, FunctionRef<bool(Record)> keep) {
+ResultSet History(const StatementContext& context, const TableArguments& args,
+                  FunctionRef<bool(Record)> keep) {
   const int64_t limit = args.Integer(kLimit).value_or(kDefaultLimit);
   if (limit < 1 || limit > kLargestLimit) {
     throw Error(errors::kInvalidParameter, fmt::format("{} must be from 1 to {}.", kLimit, kLargestLimit));
@@ -90,10 +93,12 @@ ResultSet History(const StatementContext& context, const TableArguments& args, F
     throw Error(errors::kInvalidParameter, "Cannot retrieve data from more than 7 days ago.");
   }
   std::vector<ResultColumn> columns;
-  for (const HistoryColumn& column : kHistoryColumns) columns.push_back({std::string(column.name), column.type});
+  for (const HistoryColumn& column : kHistoryColumns)
+    columns.push_back({std::string(column.name), column.type});
   ResultBuilder rows(std::move(columns));
   const auto is_wanted = [&](Record record) { return MaySee(context, record.origin) && keep(record); };
-  for (Record record : context.account().history().List(start.value_or(0), args.Time(kEnd), limit, is_wanted)) {
+  for (Record record :
+       context.account().history().List(start.value_or(0), args.Time(kEnd), limit, is_wanted)) {
     std::vector<Value> row;
     for (const HistoryColumn& column : kHistoryColumns) row.push_back(column.value(record));
     rows.AddRow(std::move(row));
@@ -102,14 +107,17 @@ ResultSet History(const StatementContext& context, const TableArguments& args, F
 }
 
 /// An argument that names an object, as an identifier would.
-std::string NameArgument(const TableArguments& args, std::string_view parameter, const std::string& otherwise) {
+std::string NameArgument(const TableArguments& args, std::string_view parameter,
+                         const std::string& otherwise) {
   const std::optional<std::string> text = args.Text(parameter);
   if (!text) return otherwise;
   const bool is_quoted = text->size() > 1 && text->front() == '"' && text->back() == '"';
   return is_quoted ? text->substr(1, text->size() - 2) : AsciiUpper(*text);
 }
 
-Value JsonValue(const Json& json) { return TextValue(json.dump(2, ' ', false, Json::error_handler_t::replace)); }
+Value JsonValue(const Json& json) {
+  return TextValue(json.dump(2, ' ', false, Json::error_handler_t::replace));
+}
 
 Json Statistics(const OperatorProfile& profile, const QueryFacts& facts) {
   const OperatorCounters& counters = profile.counters;
@@ -132,7 +140,8 @@ Json Statistics(const OperatorProfile& profile, const QueryFacts& facts) {
 
 Json Attributes(const OperatorProfile& profile) {
   Json attributes = Json::object();
-  if (!profile.objects.empty()) attributes[profile.type == "TableScan" ? "table_name" : "objects"] = profile.objects;
+  if (!profile.objects.empty())
+    attributes[profile.type == "TableScan" ? "table_name" : "objects"] = profile.objects;
   if (!profile.expressions.empty()) attributes["expressions"] = profile.expressions;
   return attributes;
 }
@@ -182,11 +191,12 @@ ResultSet QueryOperatorStats(const StatementContext& context, const TableCall& c
   const auto all_nanos = static_cast<double>(std::max<uint64_t>(facts.Totals().nanos, 1));
   for (const OperatorProfile& profile : facts.operators) {
     const auto nanos = static_cast<double>(profile.counters.nanos);
-    rows.AddRow({TextValue(id.ToString()), Value::Integer(profile.step), Value::Integer(profile.counters.node),
-                 profile.parents.empty() ? Value() : JsonValue(profile.parents), TextValue(profile.type),
-                 JsonValue(Statistics(profile, facts)),
-                 JsonValue({{"overall_percentage", nanos / all_nanos}, {"milliseconds", nanos / kNanosPerMilli}}),
-                 JsonValue(Attributes(profile))});
+    rows.AddRow(
+        {TextValue(id.ToString()), Value::Integer(profile.step), Value::Integer(profile.counters.node),
+         profile.parents.empty() ? Value() : JsonValue(profile.parents), TextValue(profile.type),
+         JsonValue(Statistics(profile, facts)),
+         JsonValue({{"overall_percentage", nanos / all_nanos}, {"milliseconds", nanos / kNanosPerMilli}}),
+         JsonValue(Attributes(profile))});
   }
   return std::move(rows).Finish();
 }

@@ -52,7 +52,9 @@ std::string Key(char kind, int64_t time, std::string_view name = "") {
 }
 int64_t DayOf(int64_t time) { return time - (time % kNanosPerDay); }
 
-std::string PrefixOf(const QueryRecord& record) { return ResultKeyPrefix(record.id, record.origin.start_time); }
+std::string PrefixOf(const QueryRecord& record) {
+  return ResultKeyPrefix(record.id, record.origin.start_time);
+}
 std::string FirstRowsKey(const QueryRecord& record) { return PrefixOf(record) + "first"; }
 std::string_view PrefixOf(std::string_view object) { return object.substr(0, object.rfind('_') + 1); }
 
@@ -81,11 +83,11 @@ void HistoryStore::AddEnded(const QueryRecord& record, const StatementResult* re
 
   const SessionState& session = result->session;
   const std::string first_key = FirstRowsKey(record);
-  SavedResult saved{result->type,      result->counts,
-                    result->children,  EncodeChunk(result->rows, first_key),
-                    result->chunks,    session.database,
-                    session.schema,    session.warehouse,
-                    session.role,      session.parameters.overrides(),
+  SavedResult saved{result->type,       result->counts,
+                    result->children,   EncodeChunk(result->rows, first_key),
+                    result->chunks,     session.database,
+                    session.schema,     session.warehouse,
+                    session.role,       session.parameters.overrides(),
                     result->bind_count, result->array_bind_supported};
   std::set<std::string_view> needed;
   for (const ResultChunk& chunk : saved.chunks) needed.insert(PrefixOf(chunk.key));
@@ -180,14 +182,16 @@ std::vector<Uuid> HistoryStore::AskedToCancel() const {
 void HistoryStore::Expire(int64_t now) const {
   const auto drop_before = [&](char kind, int64_t time) {
     const KeyRange range{Key(kind), Key(kind, time)};
-    if (!records_.ScanRange(range, 1, ScanOrder::kAscending).empty()) records_.DeleteRange(range, Durability::kLazy);
+    if (!records_.ScanRange(range, 1, ScanOrder::kAscending).empty())
+      records_.DeleteRange(range, Durability::kLazy);
   };
   drop_before(kReuse, DayOf(now - kResultNanos));
   drop_before(kResult, now - kResultNanos - kGraceNanos);
   drop_before(kEndTime, DayOf(now - kHistoryNanos));
   drop_before(kEnded, now - kHistoryNanos);
   for (const Uuid id : AskedToCancel()) {
-    if (!records_.Get(Key(kRunning, id.ToString()))) records_.Delete(Key(kCancel, id.ToString()), Durability::kLazy);
+    if (!records_.Get(Key(kRunning, id.ToString())))
+      records_.Delete(Key(kCancel, id.ToString()), Durability::kLazy);
   }
   ExpireObjects(now);
 }
@@ -203,7 +207,8 @@ void HistoryStore::ExpireObjects(int64_t now) const {
     const std::string_view prefix = PrefixOf(object.key);
     if (prefix.empty()) continue;
     const auto held = last_needed.find(prefix);
-    if ((held == last_needed.end() ? StartTimeOf(prefix) : held->second) < oldest) objects_.Delete(object.key);
+    if ((held == last_needed.end() ? StartTimeOf(prefix) : held->second) < oldest)
+      objects_.Delete(object.key);
   }
   for (const auto& [prefix, time] : last_needed) {
     if (time < oldest) records_.Delete(Key(kHeld, prefix), Durability::kLazy);

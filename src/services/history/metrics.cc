@@ -43,7 +43,8 @@ void QueryMetrics::AppendTo(std::string& text) const {
   const std::scoped_lock lock(mutex_);
   AppendHeading("queries_total", "counter", "Statements that have ended.", text);
   for (const auto& [labels, count] : ended_) {
-    text += fmt::format("firn_queries_total{{type=\"{}\",status=\"{}\"}} {}\n", labels.first, labels.second, count);
+    text += fmt::format("firn_queries_total{{type=\"{}\",status=\"{}\"}} {}\n", labels.first, labels.second,
+                        count);
   }
   AppendHeading("query_seconds", "histogram", "Time from a statement's arrival to its end.", text);
   for (size_t i = 0; i < buckets_.size(); ++i) {
@@ -59,8 +60,10 @@ void QueryMetrics::AppendTo(std::string& text) const {
   AppendNumber("scan_files_total", "Files in the tables that were scanned.", scans.files_total, text);
   AppendNumber("scan_files_pruned_total", "Files skipped by their statistics.", scans.files_pruned, text);
   AppendNumber("scan_files_cached_total", "Files scanned from a worker's cache.", scans.files_cached, text);
-  AppendNumber("scan_files_stolen_total", "Files read by a worker other than their own.", scans.files_stolen, text);
-  AppendNumber("scan_read_bytes_total", "Bytes that scans read from the object store.", scans.bytes_read, text);
+  AppendNumber("scan_files_stolen_total", "Files read by a worker other than their own.", scans.files_stolen,
+               text);
+  AppendNumber("scan_read_bytes_total", "Bytes that scans read from the object store.", scans.bytes_read,
+               text);
 }
 
 std::string PrometheusText(Account& account) {
@@ -69,8 +72,10 @@ std::string PrometheusText(Account& account) {
   const QueryRegistry::Queries running = account.queries().Running();
   const auto is_running = [](const auto& query) { return query->state() == QueryState::kRunning; };
   const auto is_blocked = [&](const auto& query) { return is_running(query) && query->blocked(); };
-  AppendNumber("queries_running", "Statements that have not ended.", std::ranges::count_if(running, is_running), text);
-  AppendNumber("queries_blocked", "Statements waiting for a lock.", std::ranges::count_if(running, is_blocked), text);
+  AppendNumber("queries_running", "Statements that have not ended.",
+               std::ranges::count_if(running, is_running), text);
+  AppendNumber("queries_blocked", "Statements waiting for a lock.",
+               std::ranges::count_if(running, is_blocked), text);
   return text;
 }
 

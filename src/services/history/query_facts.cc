@@ -33,7 +33,8 @@ void AddStep(const PhysicalPlan& plan, const Outcome& outcome, QueryFacts& facts
   };
   for (ExplainRow& row : ExplainTabular(plan)) {
     if (!row.id) continue;
-    const std::string text = RepairUtf8(std::string_view(row.expressions).substr(0, kMaxExpressionCharacters));
+    const std::string text =
+        RepairUtf8(std::string_view(row.expressions).substr(0, kMaxExpressionCharacters));
     facts.operators.push_back({step, std::move(row.parent_operators), std::move(row.operation),
                                std::move(row.objects), text, counters_of(*row.id)});
   }
@@ -67,7 +68,8 @@ std::string QueryTypeOf(const ast::Statement& statement) {
     case kCopyIntoStage:
       return "UNLOAD";
     case kTransaction:
-      if (statement.As<ast::Transaction>().action == ast::Transaction::Action::kBegin) return "BEGIN_TRANSACTION";
+      if (statement.As<ast::Transaction>().action == ast::Transaction::Action::kBegin)
+        return "BEGIN_TRANSACTION";
       break;
     default:
       break;

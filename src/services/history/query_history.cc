@@ -80,7 +80,8 @@ class QueryHistory::State {
     // A statement moves through these places in the order that they are read in, so none is missed.
     std::map<Uuid, QueryRecord> found;
     const auto consider = [&](QueryRecord record) {
-      const bool wanted = end_of(record) >= from && end_of(record) <= until.value_or(INT64_MAX) && keep(record);
+      const bool wanted =
+          end_of(record) >= from && end_of(record) <= until.value_or(INT64_MAX) && keep(record);
       if (wanted) found.insert_or_assign(record.id, std::move(record));
       return wanted;
     };
@@ -203,7 +204,8 @@ class QueryHistory::State {
         failing = false;
       } catch (...) {
         if (std::exchange(failing, true)) continue;
-        Log(LogLevel::kWarning, fmt::format("Query history cannot be written yet: {}", CurrentError().what()));
+        Log(LogLevel::kWarning,
+            fmt::format("Query history cannot be written yet: {}", CurrentError().what()));
       }
     }
   }
@@ -220,7 +222,7 @@ class QueryHistory::State {
   void WriteEnded(std::span<const std::shared_ptr<Query>> ended) {
     std::map<Uuid, std::string> offered;
     {
- const std::scoped_lock lock(mutex_);
+      const std::scoped_lock lock(mutex_);
       for (const auto& [key, id] : offers_) offered[id] = key;
     }
     HistoryStore::Writes writes;
@@ -228,7 +230,8 @@ class QueryHistory::State {
       const QueryRecord record = QueryRecord::Of(*query, Now());
       const bool has_result = record.state == QueryState::kSucceeded && !query->result().transfer;
       store_.AddEnded(record, has_result ? &query->result() : nullptr, writes);
-      if (has_result && offered.contains(record.id)) HistoryStore::AddReuse(offered[record.id], record, writes);
+      if (has_result && offered.contains(record.id))
+        HistoryStore::AddReuse(offered[record.id], record, writes);
     }
     store_.Write(writes);
     std::set<Uuid> written;
@@ -286,7 +289,8 @@ class QueryHistory::State {
   Thread thread_;  // Last, so that it ends before the rest does.
 };
 
-QueryHistory::QueryHistory(Account& account, bool shared) : state_(std::make_unique<State>(account, shared)) {}
+QueryHistory::QueryHistory(Account& account, bool shared)
+    : state_(std::make_unique<State>(account, shared)) {}
 QueryHistory::~QueryHistory() = default;
 
 void QueryHistory::Add(std::shared_ptr<Query> query) { state_->Add(std::move(query)); }
@@ -299,7 +303,9 @@ std::vector<QueryRecord> QueryHistory::List(int64_t from, std::optional<int64_t>
 }
 
 void QueryHistory::OfferForReuse(const std::string& key, Uuid query) { state_->OfferForReuse(key, query); }
-std::shared_ptr<Query> QueryHistory::FindForReuse(const std::string& key) { return state_->FindForReuse(key); }
+std::shared_ptr<Query> QueryHistory::FindForReuse(const std::string& key) {
+  return state_->FindForReuse(key);
+}
 void QueryHistory::Expire() { state_->Expire(); }
 const QueryMetrics& QueryHistory::metrics() const { return state_->metrics(); }
 

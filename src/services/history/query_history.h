@@ -30,8 +30,8 @@ class QueryHistory {
   /// Requires: `query` has ended, and is not yet retired from the account's QueryRegistry.
   void Add(std::shared_ptr<Query> query);
 
-  /// A statement of any server, with its result if it has one. Null if it is unknown, or ended over a day ago.
-  /// Where servers are shared, an unknown id is waited for, as long as another could take to write it.
+  /// A statement of any server, with its result if it has one. Null if it is unknown, or ended over a day
+  /// ago. Where servers are shared, an unknown id is waited for, as long as another could take to write it.
   std::shared_ptr<Query> Find(Uuid id);
   /// Likewise its record, which is kept for a week.
   std::optional<QueryRecord> FindRecord(Uuid id);

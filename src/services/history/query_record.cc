@@ -34,7 +34,8 @@ QueryRecord QueryRecord::Of(const Query& query, int64_t now) {
     const StatementResult& result = query.result();
     const DmlCounts counts = result.counts.value_or(DmlCounts());
     record.rows_inserted = counts.inserted;
-    record.rows_produced = result.counts ? counts.inserted + counts.updated + counts.deleted : result.RowCount();
+    record.rows_produced =
+        result.counts ? counts.inserted + counts.updated + counts.deleted : result.RowCount();
   }
   return record;
 }

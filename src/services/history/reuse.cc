@@ -19,7 +19,8 @@ bool IsRepeatable(const PlanNode& node) {
   if (node.kind == PlanKind::kStageScan || node.kind == PlanKind::kResultScan) return false;
   bool repeatable = true;
   ForEachExpr(node, [&](const ExprPtr& expr) { repeatable &= !IsVolatile(*expr) && !ReadsTheClock(*expr); });
-  return repeatable && std::ranges::all_of(node.inputs, [](const PlanPtr& input) { return IsRepeatable(*input); });
+  return repeatable &&
+         std::ranges::all_of(node.inputs, [](const PlanPtr& input) { return IsRepeatable(*input); });
 }
 
 }  // namespace
@@ -40,8 +41,8 @@ std::optional<std::string> ReuseKey(const StatementContext& context, const Bound
   }
   for (const auto& [name, value] : parameters.overrides()) {
     if (name.starts_with("TEST_")) return std::nullopt;
-    const bool is_irrelevant = name == "QUERY_TAG" || name == "USE_CACHED_RESULT" || name.starts_with("CLIENT_") ||
-                               name.ends_with("_RESULT_FORMAT");
+    const bool is_irrelevant = name == "QUERY_TAG" || name == "USE_CACHED_RESULT" ||
+                               name.starts_with("CLIENT_") || name.ends_with("_RESULT_FORMAT");
     if (!is_irrelevant) facts(name, value);
   }
   const std::string bytes = facts.Take();

@@ -18,11 +18,13 @@ namespace {
 
 constexpr int64_t kLargestChunkMegabytes = 160;
 
-ResultTarget TargetFor(const StatementContext& context, const std::vector<ResultColumn>& columns, bool keeps_rows) {
+ResultTarget TargetFor(const StatementContext& context, const std::vector<ResultColumn>& columns,
+                       bool keeps_rows) {
   const Parameters& parameters = context.state().parameters;
   ResultTarget target;
   for (const ResultColumn& column : columns) target.column_names.push_back(column.name);
-  target.chunk_bytes = std::min(parameters.GetNumber("CLIENT_RESULT_CHUNK_SIZE"), kLargestChunkMegabytes) << 20;
+  target.chunk_bytes = std::min(parameters.GetNumber("CLIENT_RESULT_CHUNK_SIZE"), kLargestChunkMegabytes)
+                       << 20;
   if (!keeps_rows) return target;
   target.key_prefix = ResultKeyPrefix(context.query().id(), context.query().origin().start_time);
   const ClientInfo& client = context.session().client();
@@ -42,7 +44,8 @@ void LimitRows(LogicalPlan& plan, int64_t rows) {
 PreparedStatement PrepareSelect(StatementContext& context, const ast::Query& query, bool keeps_rows) {
   std::vector<std::shared_ptr<Query>> to_cancel;
   BindInputs inputs = context.bind_inputs();
-  inputs.hooks.system_function = [&, others = inputs.hooks.system_function](const std::string& name, std::span<const ExprPtr> args) {
+  inputs.hooks.system_function = [&, others = inputs.hooks.system_function](const std::string& name,
+                                                                            std::span<const ExprPtr> args) {
     return name == "SYSTEM$CANCEL_QUERY" ? BindCancelQuery(context, args, to_cancel) : others(name, args);
   };
   BoundQuery bound = BindQuery(query, inputs);

@@ -102,7 +102,8 @@ class JsonPiece final : public FilePiece {
     const auto refuse = [&](std::string_view problem, std::string hint = {}) {
       value.clear();
       bad.Mark(row, {}, [&] {
-        return FaultOf(Error(errors::kBadJson, fmt::format("Error parsing JSON: {}", problem)), std::move(hint));
+        return FaultOf(Error(errors::kBadJson, fmt::format("Error parsing JSON: {}", problem)),
+                       std::move(hint));
       });
     };
     std::string_view text = std::string_view(text_).substr(document.begin, document.size);
@@ -116,11 +117,13 @@ class JsonPiece final : public FilePiece {
       return refuse("a document has several lines", "MULTI_LINE = TRUE allows it.");
     if (!parser_.Parse(text, value, format_.allow_duplicate)) {
       const bool is_long_array = text.size() > kMaxVariantBytes / 2 && text[0] == '[';
-      return refuse(parser_.problem(), is_long_array ? "STRIP_OUTER_ARRAY = TRUE loads each element as a row." : "");
+      return refuse(parser_.problem(),
+                    is_long_array ? "STRIP_OUTER_ARRAY = TRUE loads each element as a row." : "");
     }
     if (format_.strip_null_values) WriteWithoutNulls(Variant(std::exchange(value, {})), value);
     const bool by_name = job_.request.options.match_by_column_name != MatchByColumnName::kNone;
-    if (by_name && !Variant(value).is(VariantKind::kObject)) refuse("MATCH_BY_COLUMN_NAME needs each row to be an object");
+    if (by_name && !Variant(value).is(VariantKind::kObject))
+      refuse("MATCH_BY_COLUMN_NAME needs each row to be an object");
   }
 
   /// Of several members that match in any case, the one that matches exactly; else the first.
@@ -186,8 +189,9 @@ class JsonReader final : public FileReader {
       if (ended_ && in_outer_array_) throw BadFile("Error parsing JSON: the outer array is never closed");
       if (ended_) return nullptr;
       if (rest_.size() >= kMaxDocumentBytes) {
-        throw BadFile(fmt::format("The JSON document at line {} is longer than {} MB; try STRIP_OUTER_ARRAY = TRUE",
-                                  line_, kMaxDocumentBytes >> 20));
+        throw BadFile(
+            fmt::format("The JSON document at line {} is longer than {} MB; try STRIP_OUTER_ARRAY = TRUE",
+                        line_, kMaxDocumentBytes >> 20));
       }
       ReadUpTo(std::max(job_.piece_bytes, rest_.size() * 2));
     }
