@@ -36,6 +36,11 @@ def included_by(file: Path, folders: tuple[Path, ...]) -> list[Path]:
     ]
 
 
+def sources_of(unit: Path) -> list[Path]:
+    """The files of a group that CMake compiles as one, or else `unit` itself."""
+    return included_by(unit, (ROOT,)) if unit.suffix == ".cxx" else [unit]
+
+
 def fingerprint(file: Path, flags: list[str]) -> str:
     """Covers the file, the project's headers that it reaches, the flags, the checks and the toolchain."""
     folders = tuple(Path(flag[2:]) for flag in flags if flag.startswith(f"-I{ROOT}"))
@@ -45,7 +50,7 @@ def fingerprint(file: Path, flags: list[str]) -> str:
             inputs.add(path)
             pending += included_by(path, folders)
     contents = [(str(path), hashlib.sha256(path.read_bytes()).hexdigest()) for path in sorted(inputs)]
-    return hashlib.sha256(repr((flags, contents)).replace(f"{ROOT}/", "").encode()).hexdigest()
+    return hashlib.sha256(repr((flags, contents)).replace(str(ROOT), "").encode()).hexdigest()
 
 
 def check_file(file: Path, flags: list[str], mark: Path) -> bool:
@@ -62,18 +67,19 @@ def check(files: list[Path], build_folder: Path) -> bool:
     """Whether all of `files` pass. Prints the findings."""
     entries = json.loads((build_folder / "compile_commands.json").read_text())
     commands = {Path(entry["file"]): entry["command"] for entry in entries}
-    unbuilt = [file for file in files if file not in commands]
+    unit_of = {source: unit for unit in commands for source in sources_of(unit)}
+    unbuilt = [file for file in files if file not in unit_of]
     for file in unbuilt:
         print(f"{file}: no target builds this file")
 
     PASSED.mkdir(parents=True, exist_ok=True)
     jobs = []
-    for file in files:
-        if file in commands:
-            flags = clang_flags(commands[file])
-            if not (mark := PASSED / fingerprint(file, flags)).exists():
-                jobs.append((file, flags, mark))
-    print(f"clang-tidy: checking {len(jobs)} of {len(files)} files", flush=True)
+    units = sorted({unit_of[file] for file in files if file in unit_of})
+    for unit in units:
+        flags = clang_flags(commands[unit])
+        if not (mark := PASSED / fingerprint(unit, flags)).exists():
+            jobs.append((unit, flags, mark))
+    print(f"clang-tidy: checking {len(jobs)} of {len(units)} translation units", flush=True)
     with ThreadPoolExecutor(CORES) as pool:
         results = list(pool.map(lambda job: check_file(*job), jobs))
     return all(results) and not unbuilt

@@ -9,7 +9,7 @@ namespace firn {
 namespace {
 
 constexpr size_t kInboxBytes = size_t{8} << 20;
-constexpr std::chrono::milliseconds kLongestWait{100};
+constexpr std::chrono::milliseconds kLongestExchangeWait{100};
 
 }  // namespace
 
@@ -55,14 +55,14 @@ bool Inbox::Deliver(std::vector<Batch> batches, bool is_last) {
   std::ranges::move(batches, std::back_inserter(batches_));
   senders_left_ -= is_last ? 1 : 0;
   changed_.notify_all();
-  return is_last || changed_.wait_for(lock, kLongestWait, [&] { return bytes_ < kInboxBytes; });
+  return is_last || changed_.wait_for(lock, kLongestExchangeWait, [&] { return bytes_ < kInboxBytes; });
 }
 
 std::vector<Batch> Inbox::Take(const Cancellation& cancellation) {
   std::unique_lock lock(mutex_);
   do {
     cancellation.Check();
-  } while (!changed_.wait_for(lock, kLongestWait,
+  } while (!changed_.wait_for(lock, kLongestExchangeWait,
                               [&] { return !batches_.empty() || senders_left_ == 0 || is_closed_; }));
   // A query that is being stopped closes its inboxes, and that must not pass for the end of the rows.
   cancellation.Check();

@@ -44,9 +44,9 @@ class ServerLock {
   const int descriptor_;
 };
 
-class Connection final : public KeyValueWriter {
+class SqliteConnection final : public KeyValueWriter {
  public:
-  explicit Connection(std::string path) : path_(std::move(path)) {
+  explicit SqliteConnection(std::string path) : path_(std::move(path)) {
     sqlite3* opened = nullptr;
     const int status = sqlite3_open_v2(
         path_.c_str(), &opened, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, nullptr);
@@ -173,13 +173,13 @@ class SqliteMetastore final : public Metastore {
   }
 
   void Read(FunctionRef<void(KeyValueReader&)> body) override {
-    std::unique_ptr<Connection> reader = TakeReader();
+    std::unique_ptr<SqliteConnection> reader = TakeReader();
     reader->Transact("BEGIN", [&] { body(*reader); });
     readers_.Give(std::move(reader));
   }
 
   std::optional<std::string> Get(const std::string& key) override {
-    std::unique_ptr<Connection> reader = TakeReader();
+    std::unique_ptr<SqliteConnection> reader = TakeReader();
     std::optional<std::string> value = reader->Get(key);
     readers_.Give(std::move(reader));
     return value;
@@ -198,17 +198,17 @@ class SqliteMetastore final : public Metastore {
   bool exclusive() const override { return lock_ != nullptr; }
 
  private:
-  std::unique_ptr<Connection> TakeReader() {
-    std::unique_ptr<Connection> reader = readers_.Take();
-    return reader ? std::move(reader) : std::make_unique<Connection>(path_);
+  std::unique_ptr<SqliteConnection> TakeReader() {
+    std::unique_ptr<SqliteConnection> reader = readers_.Take();
+    return reader ? std::move(reader) : std::make_unique<SqliteConnection>(path_);
   }
 
   const std::string path_;
   const std::unique_ptr<ServerLock> lock_;
   std::mutex writing_;
-  Connection writer_;
+  SqliteConnection writer_;
   Durability durability_ = Durability::kSynced;
-  IdleConnections<Connection> readers_;
+  IdleConnections<SqliteConnection> readers_;
 };
 
 }  // namespace

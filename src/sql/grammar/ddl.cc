@@ -121,7 +121,7 @@ void ReadTableElements(Cursor& in, ast::CreateTable& table) {
   in.Expect(")");
 }
 
-std::unique_ptr<ast::Create> ReadTable(Cursor& in) {
+std::unique_ptr<ast::Create> ReadCreateTable(Cursor& in) {
   auto table = std::make_unique<ast::CreateTable>();
   ReadProperties(in, *table, &table->cluster_by);
   if (in.Accept("LIKE")) {
@@ -225,7 +225,7 @@ ast::StatementPtr ReadCreate(Cursor& in) {
   if (in.Accept("CLONE")) {
     create = ReadClone(in);
   } else if (type == ObjectType::kTable) {
-    create = ReadTable(in);
+    create = ReadCreateTable(in);
   } else if (type == ObjectType::kView) {
     create = ReadView(in, secure);
   } else {
