@@ -74,15 +74,15 @@ bool SkipBody(HttpConnection& connection) {
   return connection.body_is_read();
 }
 
-struct Client {
-  std::optional<HttpConnection> connection;  // Reset, under the server's mutex, when the thread is done.
-  std::string address;
-  std::optional<Thread> thread;
-};
-
 }  // namespace
 
 struct HttpServer::State {
+  struct Client {
+    std::optional<HttpConnection> connection;  // Reset, under the server's mutex, when the thread is done.
+    std::string address;
+    std::optional<Thread> thread;
+  };
+
   HttpServerOptions options;
   int listener = -1;
   std::string url;

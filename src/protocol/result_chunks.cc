@@ -14,7 +14,7 @@
 namespace firn {
 namespace {
 
-constexpr std::string_view kPurpose = "chunk";
+constexpr std::string_view kChunkPurpose = "chunk";
 constexpr int64_t kUrlSeconds = 6 * 3600;
 
 /// What a chunk's URL says.
@@ -77,7 +77,8 @@ Delivery Deliver(const StatementResult& result, const ClientInfo& client, std::s
     std::optional<std::string> url;
     if (FetchesFromStore(client) && HasCopyFor(chunk, claim))
       url = store.PresignGet(chunk.CopyKey(), kUrlSeconds);
-    if (!url) url = fmt::format("{}/chunks/{}", origin, signer.Sign(kPurpose, Serialize(claim), kUrlSeconds));
+    if (!url)
+      url = fmt::format("{}/chunks/{}", origin, signer.Sign(kChunkPurpose, Serialize(claim), kUrlSeconds));
     delivery.chunks.push_back({std::move(*url), chunk.rows, chunk.bytes});
   }
   return delivery;
@@ -85,7 +86,7 @@ Delivery Deliver(const StatementResult& result, const ClientInfo& client, std::s
 
 void AddChunkRoute(HttpRouter& router, ObjectStore& store, const UrlSigner& signer) {
   router.Add("GET", "/chunks/{token}", [&store, &signer](const HttpRequest& request) {
-    const std::optional<std::string> signed_claim = signer.Verify(kPurpose, *request.Parameter("token"));
+    const std::optional<std::string> signed_claim = signer.Verify(kChunkPurpose, *request.Parameter("token"));
     if (!signed_claim) throw HttpError(403, "The URL is not valid, or has expired.");
     const auto claim = Deserialize<ChunkClaim>(*signed_claim);
     std::string bytes;

@@ -13,7 +13,7 @@
 namespace firn {
 namespace {
 
-constexpr std::string_view kPurpose = "stage";
+constexpr std::string_view kStagePurpose = "stage";
 constexpr std::string_view kLocation = "stage/files/";
 constexpr const char* kDigestHeader = "x-goog-meta-sfc-digest";
 constexpr int64_t kPermitSeconds = 6 * 3600;
@@ -73,7 +73,7 @@ class StageEndpoint {
     const std::string_view header = request.Header("Authorization").value_or("");
     const std::string_view token =
         in_url.value_or(header.starts_with(kScheme) ? header.substr(kScheme.size()) : "");
-    const std::optional<std::string> claim = signer_.Verify(kPurpose, token);
+    const std::optional<std::string> claim = signer_.Verify(kStagePurpose, token);
     if (!claim) throw HttpError(in_url ? 400 : 401, "The token is not valid, or has expired.");
     return Deserialize<Permit>(*claim);
   }
@@ -158,7 +158,7 @@ nlohmann::json TransferReply(const FileTransfer& transfer, const ClientInfo& cli
   const bool wildcard = upload_name.empty() || upload_name.find_first_of("*?") != std::string::npos;
   const Permit permit{transfer.stage, transfer.folder, transfer.upload, transfer.overwrite,
                       signed_urls && wildcard};
-  const std::string token = signer.Sign(kPurpose, Serialize(permit), kPermitSeconds);
+  const std::string token = signer.Sign(kStagePurpose, Serialize(permit), kPermitSeconds);
   const auto url_of = [&](std::string_view name) -> json {
     if (!signed_urls) return nullptr;
     return fmt::format("{}/{}{}?token={}", origin, kLocation, PercentEncode(name, "/"), token);

@@ -54,7 +54,7 @@ LambdaFunction BindLambda(const ast::Lambda& lambda, const std::vector<Type>& ty
 }
 
 /// The widest type of its kind, since an accumulator grows.
-Type Roomy(const Type& type) {
+Type RoomyElement(const Type& type) {
   if (type.id == TypeId::kNumber) return Type::Number(kMaxPrecision, type.scale);
   if (type.id == TypeId::kText) return Type::Text();
   if (type.id == TypeId::kBinary) return Type::Binary();
@@ -66,10 +66,11 @@ ExprPtr BindReduce(ExprPtr array, const ExprPtr& initial, const ast::Lambda& lam
                    ExpressionBinder& binder) {
   const Settings& settings = binder.settings();
   const bool is_declared = lambda.parameters[0].type.has_value();
-  if (!is_declared) types[0] = Roomy(initial->type);
+  if (!is_declared) types[0] = RoomyElement(initial->type);
   LambdaFunction bound = BindLambda(lambda, types, binder);
   for (int round = 0; !is_declared && round < kMostWidenings; ++round) {
-    const Type wider = Roomy(CommonType(std::vector{MakeColumn(bound.parameters[0]), bound.body}, settings));
+    const Type wider =
+        RoomyElement(CommonType(std::vector{MakeColumn(bound.parameters[0]), bound.body}, settings));
     if (wider == types[0]) break;
     types[0] = wider;
     bound = BindLambda(lambda, types, binder);

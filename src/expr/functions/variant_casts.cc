@@ -184,7 +184,7 @@ class VariantToScalar final : public Kernel {
     for (const uint32_t row : rows) {
       const Variant value(values[row].view());
       if (representation == Representation::kString) {
-        held.AppendString(value.string());
+        held.AppendString(StringRef(value.string()).view());
       } else if (representation == Representation::kDouble) {
         held.AppendDouble(value.real());
       } else {

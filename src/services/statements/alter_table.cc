@@ -132,7 +132,7 @@ auto ConstraintNamed(TableDefinition& table, const ast::Identifier& name) {
   throw Error(errors::kUnknownObject, fmt::format("constraint '{}' does not exist", name.text));
 }
 
-Constraint::Kind KindOf(const ast::Constraint& written) {
+Constraint::Kind ConstraintKindOf(const ast::Constraint& written) {
   using Kind = ast::Constraint::Kind;
   if (written.kind == Kind::kPrimaryKey) return Constraint::Kind::kPrimaryKey;
   return written.kind == Kind::kUnique ? Constraint::Kind::kUnique : Constraint::Kind::kForeignKey;
@@ -146,7 +146,8 @@ void DropConstraint(const ast::Constraint& written, Object& object) {
   }
   const std::vector<FieldId> fields = FieldsNamed(table, written.columns);
   const size_t dropped = std::erase_if(table.constraints, [&](const Constraint& key) {
-    return key.kind == KindOf(written) && (fields.empty() || std::ranges::is_permutation(key.fields, fields));
+    return key.kind == ConstraintKindOf(written) &&
+           (fields.empty() || std::ranges::is_permutation(key.fields, fields));
   });
   if (dropped == 0) {
     throw Error(errors::kUnknownObject, fmt::format("Table '{}' has no such constraint.", object.name));

@@ -8,7 +8,7 @@ namespace {
 
 /// A statement that has run for this long is a long one, whatever was expected of it.
 constexpr int64_t kLongNanos = kNanosPerSecond;
-constexpr std::chrono::milliseconds kCheckInterval{50};
+constexpr std::chrono::milliseconds kQueueCheckInterval{50};
 
 }  // namespace
 
@@ -77,7 +77,7 @@ void Admission::Seat::Await(FunctionRef<void()> meanwhile) {
   std::unique_lock lock(admission_.mutex_);
   while (entry_->lane == Lane::kQueue) {
     meanwhile();
-    admission_.admitted_.wait_for(lock, kCheckInterval);
+    admission_.admitted_.wait_for(lock, kQueueCheckInterval);
   }
 }
 

@@ -7,7 +7,7 @@
 namespace firn::grammar {
 namespace {
 
-using Action = ast::Merge::Clause::Action;
+using MergeAction = ast::Merge::Clause::Action;
 
 std::unique_ptr<ast::NamedTable> ReadTarget(Cursor& in) {
   const size_t start = in.Mark();
@@ -73,11 +73,11 @@ ast::Merge::Clause ReadMergeClause(Cursor& in) {
   if (in.Accept("AND")) clause.condition = ReadExpression(in);
   in.Expect("THEN");
   if (matched && in.Accept("DELETE")) {
-    clause.action = Action::kDelete;
+    clause.action = MergeAction::kDelete;
     return clause;
   }
   in.Expect(matched ? "UPDATE" : "INSERT");
-  clause.action = matched ? Action::kUpdate : Action::kInsert;
+  clause.action = matched ? MergeAction::kUpdate : MergeAction::kInsert;
   clause.all_by_name = in.Accept("ALL BY NAME");
   if (clause.all_by_name) return clause;
   if (matched) {

@@ -7,10 +7,10 @@
 namespace firn::grammar {
 namespace {
 
-using Action = ast::Transaction::Action;
+using TransactionAction = ast::Transaction::Action;
 using ast::ObjectType;
 
-ast::StatementPtr ReadTransactionEnd(Cursor& in, Action action) {
+ast::StatementPtr ReadTransactionEnd(Cursor& in, TransactionAction action) {
   auto transaction = std::make_unique<ast::Transaction>();
   transaction->action = action;
   in.Accept("WORK");
@@ -63,9 +63,9 @@ ast::StatementPtr ReadBegin(Cursor& in) {
   return transaction;
 }
 
-ast::StatementPtr ReadCommit(Cursor& in) { return ReadTransactionEnd(in, Action::kCommit); }
+ast::StatementPtr ReadCommit(Cursor& in) { return ReadTransactionEnd(in, TransactionAction::kCommit); }
 
-ast::StatementPtr ReadRollback(Cursor& in) { return ReadTransactionEnd(in, Action::kRollback); }
+ast::StatementPtr ReadRollback(Cursor& in) { return ReadTransactionEnd(in, TransactionAction::kRollback); }
 
 ast::StatementPtr ReadUse(Cursor& in) {
   auto use = std::make_unique<ast::Use>();
