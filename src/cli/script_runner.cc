@@ -125,7 +125,7 @@ void ScriptRunner::RunStatement(std::string_view statement) {
   Reply reply = Execute(statement);
   const double seconds = SecondsSince(start);
 
-  const std::unique_ptr<ResultWriter> writer = ResultWriter::Create(format_, reply.columns);
+  const std::unique_ptr<ResultPrinter> writer = ResultPrinter::Create(format_, reply.columns);
   size_t count = 0;
   const auto write = [&](std::vector<TextRow> rows) {
     count += rows.size();

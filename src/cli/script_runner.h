@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "cli/driver_client.h"
-#include "cli/result_writer.h"
+#include "cli/result_printer.h"
 
 namespace firn {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/driver_client.h"
-#include "cli/result_writer.h"
+#include "cli/result_printer.h"
 
 namespace firn {
 

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "cli/result_writer.h"
+#include "cli/result_printer.h"
 #include "services/deployment.h"
 
 namespace firn {

@@ -1,4 +1,4 @@
-#include "cli/result_writer.h"
+#include "cli/result_printer.h"
 
 #include <fmt/format.h>
 
@@ -23,7 +23,7 @@ TextRow NamesOf(const Columns& columns) {
 }
 
 /// Holds the rows until the last, because any of them may widen a column.
-class TableWriter final : public ResultWriter {
+class TableWriter final : public ResultPrinter {
  public:
   explicit TableWriter(Columns columns) : columns_(std::move(columns)), widths_(columns_.size()) {
     Keep(NamesOf(columns_));
@@ -70,7 +70,7 @@ class TableWriter final : public ResultWriter {
   std::vector<TextRow> rows_;  // The first is the heading.
 };
 
-class CsvWriter final : public ResultWriter {
+class CsvWriter final : public ResultPrinter {
  public:
   explicit CsvWriter(const Columns& columns) { Append(NamesOf(columns)); }
 
@@ -103,7 +103,7 @@ class CsvWriter final : public ResultWriter {
   std::string out_;
 };
 
-class JsonWriter final : public ResultWriter {
+class JsonWriter final : public ResultPrinter {
  public:
   /// A name that repeats gets a suffix, or a reader would keep only one of the columns.
   explicit JsonWriter(Columns columns) : columns_(std::move(columns)) {
@@ -155,7 +155,7 @@ class JsonWriter final : public ResultWriter {
 
 }  // namespace
 
-std::unique_ptr<ResultWriter> ResultWriter::Create(OutputFormat format, std::vector<ResultColumn> columns) {
+std::unique_ptr<ResultPrinter> ResultPrinter::Create(OutputFormat format, std::vector<ResultColumn> columns) {
   if (format == OutputFormat::kCsv) return std::make_unique<CsvWriter>(columns);
   if (format == OutputFormat::kJson) return std::make_unique<JsonWriter>(std::move(columns));
   return std::make_unique<TableWriter>(std::move(columns));

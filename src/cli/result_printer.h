@@ -15,10 +15,10 @@ enum class OutputFormat : uint8_t {
 };
 
 /// Writes one result to standard output.
-class ResultWriter {
+class ResultPrinter {
  public:
-  static std::unique_ptr<ResultWriter> Create(OutputFormat format, std::vector<ResultColumn> columns);
-  virtual ~ResultWriter() = default;
+  static std::unique_ptr<ResultPrinter> Create(OutputFormat format, std::vector<ResultColumn> columns);
+  virtual ~ResultPrinter() = default;
 
   /// Requires: cells that MakeReadable has seen.
   virtual void Add(std::vector<TextRow> rows) = 0;
