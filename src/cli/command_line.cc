@@ -70,6 +70,8 @@ struct DeploymentFlags {
         ->option_text("s3://BUCKET/PREFIX");
     command.add_option("--s3-endpoint", options.storage.s3_endpoint, "For a store other than Amazon's")
         ->option_text("URL");
+    command.add_flag("--s3-private", options.private_store,
+                     "Clients cannot reach the store, so serve them results from here");
     command
         .add_option("--s3-timeout", options.storage.s3_timeout_seconds,
                     "Retry a request that is silent this long")

@@ -84,6 +84,8 @@ TransferOrder ReadTransfer(const Json& data) {
 
 }  // namespace
 
+std::vector<TextRow> ParseChunk(const std::string& text) { return ReadRows(Json::parse('[' + text + ']')); }
+
 DriverClient::DriverClient(std::unique_ptr<HttpClient> http, const std::string& user,
                            const std::string& password, const SessionOptions& options)
     : http_(std::move(http)) {
@@ -132,15 +134,17 @@ Reply DriverClient::Execute(std::string_view statement, FunctionRef<bool(QueryPr
   schema_ = Text(data, "finalSchemaName");
   Reply reply{.rows = ReadRows(std::move(data["rowset"]))};
   for (const Json& column : data["rowtype"]) reply.columns.push_back(ReadColumn(column));
-  for (const Json& chunk : data["chunks"]) reply.chunks.push_back(TargetOf(Text(chunk, "url")));
+  for (const Json& chunk : data["chunks"]) {
+    reply.chunks.push_back({TargetOf(Text(chunk, "url")), chunk.at("uncompressedSize").get<size_t>()});
+  }
   return reply;
 }
 
-std::vector<TextRow> DriverClient::FetchChunk(const std::string& chunk) {
-  const HttpResponse response = http_->Send({"GET", chunk});
+std::string DriverClient::Download(const RemoteChunk& chunk) const {
+  HttpResponse response = http_->Another()->Send({"GET", chunk.target});
   if (response.status != 200)
     throw Error(errors::kIo, "Cannot fetch the rest of the result. " + response.body);
-  return ReadRows(Json::parse('[' + response.body + ']'));
+  return std::move(response.body);
 }
 
 Json DriverClient::Send(const char* method, const std::string& target, const std::string& body,

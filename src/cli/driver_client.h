@@ -39,11 +39,19 @@ struct TransferOrder {
   std::string token;
 };
 
+struct RemoteChunk {
+  std::string target;
+  size_t bytes = 0;
+};
+
+/// The rows in what DriverClient::Download gave.
+std::vector<TextRow> ParseChunk(const std::string& text);
+
 struct Reply {
   std::vector<ResultColumn> columns;
   std::vector<TextRow> rows;
-  /// Where the rest of the rows are, in order: see DriverClient::FetchChunk.
-  std::vector<std::string> chunks;
+  /// Where the rest of the rows are, in order.
+  std::vector<RemoteChunk> chunks;
   std::optional<TransferOrder> transfer;
 };
 
@@ -59,7 +67,8 @@ class DriverClient {
 
   /// Runs one statement. While it runs, `proceed` is called several times a second; false cancels it.
   Reply Execute(std::string_view statement, FunctionRef<bool(QueryProgress)> proceed);
-  std::vector<TextRow> FetchChunk(const std::string& chunk);
+  /// Unlike the rest, safe to call from any thread.
+  std::string Download(const RemoteChunk& chunk) const;
 
   HttpClient& http() { return *http_; }
   /// Those that say how to show values.

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/error_codes.h"
 #include "cli/cell_text.h"
+#include "cli/chunk_fetcher.h"
 #include "cli/interrupt.h"
 #include "cli/stage_transfer.h"
 #include "cli/terminal_text.h"
@@ -132,10 +133,11 @@ void ScriptRunner::RunStatement(std::string_view statement) {
     MakeReadable(reply.columns, client_.parameters(), rows);
     writer->Add(std::move(rows));
   };
+  ChunkFetcher chunks(client_, reply.chunks);
   write(std::move(reply.rows));
-  for (const std::string& chunk : reply.chunks) {
+  while (!chunks.done()) {
     CheckInterrupt();
-    write(client_.FetchChunk(chunk));
+    write(chunks.Next());
   }
   writer->Finish();
   if (timed_)

@@ -124,8 +124,8 @@ LoginRequest ReadLogin(const HttpRequest& request) {
 
 QuerySubmission ReadQuery(const HttpRequest& request) {
   const Json body = ReadObject(request, kMaxQueryBodyBytes);
-  if (!TextMember(body, "bindStage").empty()) throw NotImplemented("binding from a stage");
   QueryRequest query{.text = RequiredText(body, "sqlText"),
+                     .bind_stage = TextMember(body, "bindStage"),
                      .parameters = ParametersMember(body, "parameters"),
                      .describe_only = FlagMember(body, "describeOnly"),
                      .request_id = std::string(request.Parameter("requestId").value_or(""))};

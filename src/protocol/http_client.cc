@@ -40,6 +40,7 @@ class SocketClient final : public HttpClient {
     }
   }
 
+  std::unique_ptr<HttpClient> Another() const override { return ConnectTo(origin_); }
   const std::string& origin() const override { return origin_; }
 
  private:
@@ -101,6 +102,7 @@ class InProcessClient final : public HttpClient {
     return response;
   }
 
+  std::unique_ptr<HttpClient> Another() const override { return ConnectTo(router_); }
   const std::string& origin() const override { return origin_; }
 
  private:

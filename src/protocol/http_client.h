@@ -27,6 +27,9 @@ class HttpClient {
   /// The response has all its bytes in `body`. Throws Error if the server cannot be reached.
   virtual HttpResponse Send(HttpCall call) = 0;
 
+  /// Another way to the same server, for another thread. Safe to call from any thread.
+  virtual std::unique_ptr<HttpClient> Another() const = 0;
+
   /// "http://host:port", the start of the URLs that this server hands out.
   virtual const std::string& origin() const = 0;
 };

@@ -24,6 +24,7 @@ Account::Account(const AccountEntry& entry, Metastore& metastore, ObjectStore& a
       file_rows_(options.file_rows),
       plain_plans_(options.plain_plans),
       store_(OpenAccountStore(all_objects, std::to_string(entry.id))),
+      store_is_public_(!options.private_store && store_->PresignGet("probe", 1)),
       catalog_(metastore, entry.id, clock, {.lease_nanos = options.lease_seconds * kNanosPerSecond}),
       sessions_with_temporaries_(catalog_.Records("temporaries")),
       warehouses_({catalog_, clock, *store_, std::to_string(entry.id), metastore.exclusive(),

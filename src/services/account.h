@@ -65,7 +65,7 @@ class Account {
   const uint64_t file_rows_;
   const bool plain_plans_;
   const std::unique_ptr<ObjectStore> store_;
-  const bool store_is_public_ = store_->PresignGet("probe", 1).has_value();
+  const bool store_is_public_;
   Catalog catalog_;
   const RecordStore sessions_with_temporaries_;
   Warehouses warehouses_;

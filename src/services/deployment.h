@@ -34,6 +34,8 @@ struct DeploymentOptions {
   /// Holds the disk cache, and each of the two stores that is not said to be elsewhere.
   std::string data_folder;
   StorageOptions storage;
+  /// Clients cannot reach the object store, so they are given none of its URLs.
+  bool private_store = false;
   /// A libpq URL.
   std::string metastore_url;
   /// How long a silent server keeps its locks. Only tests lower it.

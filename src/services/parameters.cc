@@ -88,7 +88,7 @@ constexpr Definition kDefinitions[] = {
     {"CLIENT_SESSION_KEEP_ALIVE", kBoolean, "false", "Have the driver send heartbeats", Use::kClient},
     {"CLIENT_SESSION_KEEP_ALIVE_HEARTBEAT_FREQUENCY", kCount, "3600", "Seconds between heartbeats",
      Use::kClient},
-    {"CLIENT_STAGE_ARRAY_BINDING_THRESHOLD", kCount, "0",
+    {"CLIENT_STAGE_ARRAY_BINDING_THRESHOLD", kCount, "1000000",
      "Bound values from which a driver uploads them to a stage; 0 for never", Use::kClient},
     {"CLIENT_TELEMETRY_ENABLED", kBoolean, "false", "Have the driver send telemetry", Use::kClient},
     {"CLIENT_TIMESTAMP_TYPE_MAPPING", kTimestampType, "TIMESTAMP_LTZ", "The type of a bound timestamp",

@@ -35,6 +35,8 @@ struct QueryRequest {
   std::string text;
   /// By position from "1", or by name.
   std::map<std::string, Binding, std::less<>> bindings;
+  /// In place of `bindings`: where in a stage the values are. See services/staged_binds.h.
+  std::string bind_stage;
   /// For this request alone. MULTI_STATEMENT_COUNT is one of them.
   ParameterTexts parameters;
   /// Compile, and give the result's columns without running anything.

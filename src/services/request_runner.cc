@@ -25,6 +25,7 @@ class RequestRunner {
   void Run(const std::shared_ptr<Query>& query) {
     started_.push_back(query);
     Settle(*query, 0, [&] { return RunAll(*query); });
+    for (const auto& ended : started_) account_.history().Add(ended);
     account_.queries().Retire(std::move(started_), Now());
   }
 
@@ -90,7 +91,8 @@ class RequestRunner {
   StatementResult RunSeveral(Query& parent, const std::vector<std::string_view>& texts) {
     parent.Note([](QueryFacts& facts) { facts.type = "MULTI_STATEMENT"; });
     if (request_.describe_only) throw NotImplemented("describing a multi-statement request");
-    if (!request_.bindings.empty()) throw NotImplemented("bind values in a multi-statement request");
+    if (!request_.bindings.empty() || !request_.bind_stage.empty())
+      throw NotImplemented("bind values in a multi-statement request");
     StatementResult result{
         .type = StatementType::kMultiStatement,
         .rows =

@@ -9,6 +9,7 @@
 #include "services/array_binds.h"
 #include "services/kept_reply.h"
 #include "services/session_transaction.h"
+#include "services/staged_binds.h"
 #include "services/statement_context.h"
 #include "services/statements/handlers.h"
 
@@ -33,6 +34,7 @@ bool SetsAutocommit(const ast::AlterSession& statement) {
 
 Relation RelationOf(const ast::Statement& statement) {
   using enum ast::StatementKind;
+  if (CreatesBindStage(statement)) return Relation::kNone;
   switch (statement.kind) {
     case kQuery:
     case kExplain:
@@ -315,6 +317,10 @@ class StatementRunner : StatementCall {
 
 }  // namespace
 
-StatementResult RunStatement(const StatementCall& call) { return StatementRunner(call).Run(); }
+StatementResult RunStatement(const StatementCall& call) {
+  if (call.request.bind_stage.empty()) return StatementRunner(call).Run();
+  const QueryRequest bound = WithStagedBinds(call);
+  return RunStatement({call.account, call.session, call.query, bound, call.state, call.statement, call.step});
+}
 
 }  // namespace firn

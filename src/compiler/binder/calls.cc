@@ -123,7 +123,7 @@ ExprPtr BindContextFunction(const std::string& name, const ast::Call& call, Expr
   if (name == "SYS_CONNECT_BY_PATH" && binder.hierarchy() != nullptr)
     return binder.hierarchy()->BindPath(call);
   if (name == "LAST_QUERY_ID") return BindLastQueryId(call, binder);
-  if (name.starts_with("SYSTEM$CLUSTERING_") || name == "SYSTEM$CANCEL_QUERY")
+  if (name.starts_with("SYSTEM$CLUSTERING_") || name.starts_with("SYSTEM$CANCEL_") || name == "SYSTEM$WAIT")
     return BindSystemFunction(name, call, binder);
   if (name == "SEQ1" || name == "SEQ2" || name == "SEQ4" || name == "SEQ8") {
     return BindSequence(call, name.back() - '0', binder);

@@ -12,6 +12,7 @@
 #include "catalog/export.h"
 #include "catalog/records.h"
 #include "services/backup/archive.h"
+#include "services/history/history_store.h"
 #include "services/loading/stage_files.h"
 #include "services/sessions/session_record.h"
 #include "services/stores.h"
@@ -21,8 +22,8 @@ namespace firn {
 namespace {
 
 constexpr size_t kSegmentBytes = size_t{8} << 20;
-/// No token or signed URL of the original is good for a copy.
-constexpr std::array kRecordsLeftOut{kSessionRecords, kOutcomeRecords, kSecretRecords};
+/// No token or signed URL of the original is good for a copy, which has none of its results either.
+constexpr std::array kRecordsLeftOut{kSessionRecords, kOutcomeRecords, kSecretRecords, kResultRecords};
 
 std::optional<DeploymentRecord> DeploymentIn(Metastore& metastore) {
   std::optional<DeploymentRecord> deployment;

@@ -1,7 +1,6 @@
 #include "services/history/history_functions.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -9,6 +8,7 @@
 #include "base/ascii.h"
 #include "base/error_codes.h"
 #include "data/utf8.h"
+#include "data/variant/json.h"
 #include "services/history/history_store.h"
 #include "services/result_scan.h"
 #include "services/statements/listing.h"
@@ -27,21 +27,26 @@ constexpr std::string_view kEnd = "END_TIME_RANGE_END";
 constexpr std::string_view kLimit = "RESULT_LIMIT";
 constexpr Type kNumber = Type::Number();
 
-bool MaySee(const StatementContext& context, const Query::Origin& origin) {
-  return origin.user == context.session().user() || context.role().name == kAdminRole;
-}
-
 Value TextOrNull(const std::string& text) { return text.empty() ? Value() : TextValue(text); }
 Value Millis(int64_t nanos) { return Value::Integer(nanos / kNanosPerMilli); }
 
 Value Status(Record record) {
-  if (record.state == QueryState::kRunning) return TextValue(record.blocked ? "BLOCKED" : "RUNNING");
-  return TextValue(record.error ? "FAILED_WITH_ERROR" : "SUCCESS");
+  if (record.state != QueryState::kRunning) return TextValue(record.error ? "FAILED_WITH_ERROR" : "SUCCESS");
+  if (record.wait == WarehouseUse::Wait::kQueued) return TextValue("QUEUED");
+  if (record.wait == WarehouseUse::Wait::kResuming) return TextValue("RESUMING_WAREHOUSE");
+  return TextValue(record.blocked ? "BLOCKED" : "RUNNING");
 }
 
 Value FilesScanned(Record record) {
   const OperatorCounters totals = record.facts.Totals();
   return Value::Integer(totals.files_total - totals.files_pruned);
+}
+
+/// All the time outside plans, and so also that of the commit and of waiting for locks.
+Value CompilationTime(Record record) {
+  const QueryFacts& facts = record.facts;
+  const int64_t in_plans = facts.execution_nanos + facts.queued_nanos + facts.provisioning_nanos;
+  return Millis(std::max<int64_t>(0, record.time - record.origin.start_time - in_plans));
 }
 
 struct HistoryColumn {
@@ -74,6 +79,7 @@ constexpr HistoryColumn kHistoryColumns[] = {
     {"BYTES_SCANNED", [](Record r) { return Value::Integer(r.facts.Totals().bytes_read); }, kNumber},
     {"ROWS_PRODUCED", [](Record r) { return Value::Integer(r.rows_produced); }, kNumber},
     {"ROWS_INSERTED", [](Record r) { return Value::Integer(r.rows_inserted); }, kNumber},
+    {"COMPILATION_TIME", CompilationTime, kNumber},
     {"EXECUTION_TIME", [](Record r) { return Millis(r.facts.execution_nanos); }, kNumber},
     {"QUEUED_PROVISIONING_TIME", [](Record r) { return Millis(r.facts.provisioning_nanos); }, kNumber},
     {"QUEUED_OVERLOAD_TIME", [](Record r) { return Millis(r.facts.queued_nanos); }, kNumber},
@@ -96,7 +102,9 @@ ResultSet History(const StatementContext& context, const TableArguments& args,
   for (const HistoryColumn& column : kHistoryColumns)
     columns.push_back({std::string(column.name), column.type});
   ResultBuilder rows(std::move(columns));
-  const auto is_wanted = [&](Record record) { return MaySee(context, record.origin) && keep(record); };
+  const auto is_wanted = [&](Record record) {
+    return MaySeeStatement(context, record.origin) && keep(record);
+  };
   for (Record record :
        context.account().history().List(start.value_or(0), args.Time(kEnd), limit, is_wanted)) {
     std::vector<Value> row;
@@ -116,7 +124,9 @@ std::string NameArgument(const TableArguments& args, std::string_view parameter,
 }
 
 Value JsonValue(const Json& json) {
-  return TextValue(json.dump(2, ' ', false, Json::error_handler_t::replace));
+  std::string variant;
+  FIRN_CHECK(JsonParser().Parse(json.dump(-1, ' ', false, Json::error_handler_t::replace), variant));
+  return Value::String(std::move(variant));
 }
 
 Json Statistics(const OperatorProfile& profile, const QueryFacts& facts) {
@@ -173,15 +183,15 @@ ResultSet QueryHistoryByWarehouse(const StatementContext& context, const TableCa
 ResultSet QueryOperatorStats(const StatementContext& context, const TableCall& call) {
   const Uuid id = QueryIdArgument(context, call);
   const std::optional<QueryRecord> record = context.account().history().FindRecord(id);
-  if (!record || !MaySee(context, record->origin)) throw UnknownStatement(id);
+  if (!record || !MaySeeStatement(context, record->origin)) throw UnknownStatement(id);
   ResultBuilder rows({{"QUERY_ID"},
                       {"STEP_ID", kNumber},
                       {"OPERATOR_ID", kNumber},
-                      {"PARENT_OPERATORS"},
+                      {"PARENT_OPERATORS", Type::Array()},
                       {"OPERATOR_TYPE"},
-                      {"OPERATOR_STATISTICS"},
-                      {"EXECUTION_TIME_BREAKDOWN"},
-                      {"OPERATOR_ATTRIBUTES"}});
+                      {"OPERATOR_STATISTICS", Type::Variant()},
+                      {"EXECUTION_TIME_BREAKDOWN", Type::Variant()},
+                      {"OPERATOR_ATTRIBUTES", Type::Variant()}});
   const QueryFacts& facts = record->facts;
   if (facts.reused) {
     const Value none = JsonValue(Json::object());
@@ -201,15 +211,8 @@ ResultSet QueryOperatorStats(const StatementContext& context, const TableCall& c
   return std::move(rows).Finish();
 }
 
-ExprPtr BindCancelQuery(const StatementContext& context, std::span<const ExprPtr> args,
-                        std::vector<std::shared_ptr<Query>>& to_cancel) {
-  const Uuid id = QueryIdArgument(context, {"SYSTEM$CANCEL_QUERY", {args.begin(), args.end()}});
-  std::shared_ptr<Query> query = context.account().history().Find(id);
-  if (query == nullptr || !MaySee(context, query->origin()) || query->state() != QueryState::kRunning) {
-    return MakeText("Identified SQL statement is not currently executing.");
-  }
-  to_cancel.push_back(std::move(query));
-  return MakeText(fmt::format("query [{}] terminated.", id.ToString()));
+bool MaySeeStatement(const StatementContext& context, const Query::Origin& origin) {
+  return origin.user == context.session().user() || context.role().name == kAdminRole;
 }
 
 }  // namespace firn

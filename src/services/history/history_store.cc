@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "base/serial.h"
+#include "catalog/records.h"
 #include "results/stored_chunk.h"
 
 namespace firn {
@@ -16,8 +17,9 @@ namespace {
 
 // The first character of each record's key, and what follows it.
 constexpr char kEnded = 'e';    // End time, query id: a QueryRecord.
-constexpr char kResult = 'r';   // End time, query id: a SavedResult.
 constexpr char kEndTime = 'i';  // Day, query id: its end time.
+// These are in kResultRecords.
+constexpr char kResult = 'r';   // End time, query id: a SavedResult.
 constexpr char kReuse = 'u';    // Day, reuse key: a query id.
 constexpr char kRunning = 'a';  // Query id: a QueryRecord.
 constexpr char kCancel = 'c';   // Query id: the same.
@@ -58,6 +60,20 @@ std::string PrefixOf(const QueryRecord& record) {
 std::string FirstRowsKey(const QueryRecord& record) { return PrefixOf(record) + "first"; }
 std::string_view PrefixOf(std::string_view object) { return object.substr(0, object.rfind('_') + 1); }
 
+std::optional<std::string> GetRecent(const RecordStore& records, char kind, std::string_view name,
+                                     int64_t now, int64_t age) {
+  for (int64_t day = DayOf(now + kGraceNanos); day >= DayOf(now - age); day -= kNanosPerDay) {
+    if (auto value = records.Get(Key(kind, day, name))) return value;
+  }
+  return std::nullopt;
+}
+
+void DropBefore(const RecordStore& records, char kind, int64_t time) {
+  const KeyRange range{Key(kind), Key(kind, time)};
+  if (!records.ScanRange(range, 1, ScanOrder::kAscending).empty())
+    records.DeleteRange(range, Durability::kLazy);
+}
+
 int64_t StartTimeOf(std::string_view prefix) {
   int64_t time = 0;
   std::from_chars(prefix.data() + kObjectPrefix.size(), prefix.data() + prefix.size(), time);
@@ -71,14 +87,14 @@ std::string ResultKeyPrefix(Uuid query, int64_t start_time) {
 }
 
 void HistoryStore::AddRunning(const QueryRecord& record, Writes& writes) {
-  writes.push_back({Key(kRunning, record.id.ToString()), Serialize(record)});
-  writes.push_back({Key(kHeld, PrefixOf(record)), Serialize(record.time)});
+  writes.results.push_back({Key(kRunning, record.id.ToString()), EncodeRecord(record)});
+  writes.results.push_back({Key(kHeld, PrefixOf(record)), Serialize(record.time)});
 }
 
 void HistoryStore::AddEnded(const QueryRecord& record, const StatementResult* result, Writes& writes) const {
   const std::string id = record.id.ToString();
-  writes.push_back({Key(kEnded, record.time, id), Serialize(record)});
-  writes.push_back({Key(kEndTime, DayOf(record.time), id), Serialize(record.time)});
+  writes.history.push_back({Key(kEnded, record.time, id), EncodeRecord(record)});
+  writes.history.push_back({Key(kEndTime, DayOf(record.time), id), Serialize(record.time)});
   if (result == nullptr) return;
 
   const SessionState& session = result->session;
@@ -95,44 +111,39 @@ void HistoryStore::AddEnded(const QueryRecord& record, const StatementResult* re
     objects_.Put(first_key, std::exchange(saved.first_rows, {}));
     needed.insert(PrefixOf(first_key));
   }
-  for (const std::string_view prefix : needed) writes.push_back({Key(kHeld, prefix), Serialize(record.time)});
-  writes.push_back({Key(kResult, record.time, id), Serialize(saved)});
+  for (const std::string_view prefix : needed)
+    writes.results.push_back({Key(kHeld, prefix), Serialize(record.time)});
+  writes.results.push_back({Key(kResult, record.time, id), EncodeRecord(saved)});
 }
 
 void HistoryStore::AddReuse(const std::string& key, const QueryRecord& record, Writes& writes) {
-  writes.push_back({Key(kReuse, DayOf(record.time), key), Serialize(record.id)});
+  writes.results.push_back({Key(kReuse, DayOf(record.time), key), Serialize(record.id)});
 }
 
 void HistoryStore::Write(const Writes& writes) const {
-  if (!writes.empty()) records_.Put(writes, Durability::kLazy);
+  // Results go first, so that whoever finds a statement's end finds its result too.
+  if (!writes.results.empty()) results_.Put(writes.results, Durability::kLazy);
+  if (!writes.history.empty()) history_.Put(writes.history, Durability::kLazy);
 }
 
 void HistoryStore::ForgetRunning(Uuid id) const {
-  records_.Delete(Key(kRunning, id.ToString()), Durability::kLazy);
-}
-
-std::optional<std::string> HistoryStore::GetRecent(char kind, std::string_view name, int64_t now,
-                                                   int64_t age) const {
-  for (int64_t day = DayOf(now + kGraceNanos); day >= DayOf(now - age); day -= kNanosPerDay) {
-    if (auto value = records_.Get(Key(kind, day, name))) return value;
-  }
-  return std::nullopt;
+  results_.Delete(Key(kRunning, id.ToString()), Durability::kLazy);
 }
 
 std::optional<QueryRecord> HistoryStore::Find(Uuid id, int64_t now) const {
   const std::string name = id.ToString();
   // In this order, because its end is written before it is forgotten as running.
-  std::optional<std::string> record = records_.Get(Key(kRunning, name));
-  if (const auto time = GetRecent(kEndTime, name, now, kHistoryNanos)) {
-    record = records_.Get(Key(kEnded, Deserialize<int64_t>(*time), name));
+  std::optional<std::string> record = results_.Get(Key(kRunning, name));
+  if (const auto time = GetRecent(history_, kEndTime, name, now, kHistoryNanos)) {
+    record = history_.Get(Key(kEnded, Deserialize<int64_t>(*time), name));
   }
-  return record.transform(Deserialize<QueryRecord>);
+  return record.transform(DecodeRecord<QueryRecord>);
 }
 
 std::optional<StatementResult> HistoryStore::ResultOf(const QueryRecord& record) const {
-  const std::optional<std::string> bytes = records_.Get(Key(kResult, record.time, record.id.ToString()));
+  const std::optional<std::string> bytes = results_.Get(Key(kResult, record.time, record.id.ToString()));
   if (!bytes) return std::nullopt;
-  auto saved = Deserialize<SavedResult>(*bytes);
+  auto saved = DecodeRecord<SavedResult>(*bytes);
   const std::string first_key = FirstRowsKey(record);
   if (saved.first_rows.empty()) saved.first_rows = objects_.ReadAll(first_key);
   StatementResult result{.type = saved.type,
@@ -148,13 +159,13 @@ std::optional<StatementResult> HistoryStore::ResultOf(const QueryRecord& record)
 }
 
 std::optional<Uuid> HistoryStore::FindForReuse(const std::string& key, int64_t now) const {
-  return GetRecent(kReuse, key, now, kResultNanos).transform(Deserialize<Uuid>);
+  return GetRecent(results_, kReuse, key, now, kResultNanos).transform(Deserialize<Uuid>);
 }
 
 std::vector<QueryRecord> HistoryStore::Running() const {
   std::vector<QueryRecord> running;
-  for (const KeyValue& entry : records_.Scan(Key(kRunning))) {
-    running.push_back(Deserialize<QueryRecord>(entry.value));
+  for (const KeyValue& entry : results_.Scan(Key(kRunning))) {
+    running.push_back(DecodeRecord<QueryRecord>(entry.value));
   }
   return running;
 }
@@ -162,36 +173,33 @@ std::vector<QueryRecord> HistoryStore::Running() const {
 void HistoryStore::ForEachEnded(int64_t from, int64_t until, FunctionRef<bool(QueryRecord)> visit) const {
   KeyRange range{Key(kEnded, from), Key(kEnded, until, "~")};
   while (range.begin < range.end) {
-    const std::vector<KeyValue> page = records_.ScanRange(range, kPageRecords, ScanOrder::kDescending);
+    const std::vector<KeyValue> page = history_.ScanRange(range, kPageRecords, ScanOrder::kDescending);
     for (const KeyValue& entry : page) {
-      if (!visit(Deserialize<QueryRecord>(entry.value))) return;
+      if (!visit(DecodeRecord<QueryRecord>(entry.value))) return;
     }
     if (page.size() < kPageRecords) return;
     range.end = page.back().key;
   }
 }
 
-void HistoryStore::AskToCancel(Uuid id) const { Write({{Key(kCancel, id.ToString()), Serialize(id)}}); }
+void HistoryStore::AskToCancel(Uuid id) const {
+  Write({.results = {{Key(kCancel, id.ToString()), Serialize(id)}}});
+}
 
 std::vector<Uuid> HistoryStore::AskedToCancel() const {
   std::vector<Uuid> ids;
-  for (const KeyValue& entry : records_.Scan(Key(kCancel))) ids.push_back(Deserialize<Uuid>(entry.value));
+  for (const KeyValue& entry : results_.Scan(Key(kCancel))) ids.push_back(Deserialize<Uuid>(entry.value));
   return ids;
 }
 
 void HistoryStore::Expire(int64_t now) const {
-  const auto drop_before = [&](char kind, int64_t time) {
-    const KeyRange range{Key(kind), Key(kind, time)};
-    if (!records_.ScanRange(range, 1, ScanOrder::kAscending).empty())
-      records_.DeleteRange(range, Durability::kLazy);
-  };
-  drop_before(kReuse, DayOf(now - kResultNanos));
-  drop_before(kResult, now - kResultNanos - kGraceNanos);
-  drop_before(kEndTime, DayOf(now - kHistoryNanos));
-  drop_before(kEnded, now - kHistoryNanos);
+  DropBefore(results_, kReuse, DayOf(now - kResultNanos));
+  DropBefore(results_, kResult, now - kResultNanos - kGraceNanos);
+  DropBefore(history_, kEndTime, DayOf(now - kHistoryNanos));
+  DropBefore(history_, kEnded, now - kHistoryNanos);
   for (const Uuid id : AskedToCancel()) {
-    if (!records_.Get(Key(kRunning, id.ToString())))
-      records_.Delete(Key(kCancel, id.ToString()), Durability::kLazy);
+    if (!results_.Get(Key(kRunning, id.ToString())))
+      results_.Delete(Key(kCancel, id.ToString()), Durability::kLazy);
   }
   ExpireObjects(now);
 }
@@ -200,7 +208,7 @@ void HistoryStore::ExpireObjects(int64_t now) const {
   const int64_t oldest = now - kResultNanos - kGraceNanos;
   const std::vector<ObjectInfo> objects = objects_.List(kObjectPrefix);
   std::map<std::string, int64_t, std::less<>> last_needed;
-  for (const KeyValue& entry : records_.Scan(Key(kHeld))) {
+  for (const KeyValue& entry : results_.Scan(Key(kHeld))) {
     last_needed[entry.key.substr(1)] = Deserialize<int64_t>(entry.value);
   }
   for (const ObjectInfo& object : objects) {
@@ -211,7 +219,7 @@ void HistoryStore::ExpireObjects(int64_t now) const {
       objects_.Delete(object.key);
   }
   for (const auto& [prefix, time] : last_needed) {
-    if (time < oldest) records_.Delete(Key(kHeld, prefix), Durability::kLazy);
+    if (time < oldest) results_.Delete(Key(kHeld, prefix), Durability::kLazy);
   }
 }
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/clock.h"
-#include "catalog/record_store.h"
+#include "catalog/catalog.h"
 #include "services/history/query_record.h"
 #include "storage/object_store.h"
 
@@ -15,6 +15,9 @@ namespace firn {
 
 inline constexpr int64_t kResultNanos = kNanosPerDay;
 inline constexpr int64_t kHistoryNanos = 7 * kNanosPerDay;
+
+/// The RecordStore of what a backup leaves out: results, and statements that have not ended.
+inline constexpr std::string_view kResultRecords = "results";
 
 /// What the keys of all the objects that a statement stores for its result start with.
 std::string ResultKeyPrefix(Uuid query, int64_t start_time);
@@ -25,10 +28,14 @@ std::string ResultKeyPrefix(Uuid query, int64_t start_time);
 /// after the last statement that was running to write them, or that gave them as its result.
 class HistoryStore {
  public:
-  /// Records that are written together.
-  using Writes = std::vector<KeyValue>;
+  /// Records that are written in one go.
+  struct Writes {
+    std::vector<KeyValue> history;
+    std::vector<KeyValue> results;
+  };
 
-  HistoryStore(RecordStore records, ObjectStore& objects) : records_(std::move(records)), objects_(objects) {}
+  HistoryStore(Catalog& catalog, ObjectStore& objects)
+      : history_(catalog.Records("history")), results_(catalog.Records(kResultRecords)), objects_(objects) {}
 
   static void AddRunning(const QueryRecord& record, Writes& writes);
   /// `result` may be null. One with many inline rows puts them in the object store at once.
@@ -55,10 +62,10 @@ class HistoryStore {
   void Expire(int64_t now) const;
 
  private:
-  std::optional<std::string> GetRecent(char kind, std::string_view name, int64_t now, int64_t age) const;
   void ExpireObjects(int64_t now) const;
 
-  RecordStore records_;
+  RecordStore history_;
+  RecordStore results_;
   ObjectStore& objects_;
 };
 

@@ -31,7 +31,7 @@ struct QueryFacts {
   std::string warehouse_size;  ///< Empty if no warehouse ran anything for it.
   int64_t provisioning_nanos = 0;
   int64_t queued_nanos = 0;
-  int64_t execution_nanos = 0;  ///< In plans, without the waits above.
+  int64_t execution_nanos = 0;  ///< In plans. A QueryRecord leaves out the waits above.
   std::vector<OperatorProfile> operators;
   bool reused = false;  ///< It was given an earlier statement's result.
   FIRN_FIELDS(type, role, database, schema, warehouse, tag, warehouse_size, provisioning_nanos, queued_nanos,

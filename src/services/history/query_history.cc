@@ -27,8 +27,16 @@ constexpr int kLookAgainMicros = 25'000;
 constexpr int64_t kRefreshNanos = 5 * kNanosPerSecond;
 constexpr int64_t kLostNanos = 60 * kNanosPerSecond;
 constexpr size_t kMostUnwritten = 100'000;
+constexpr size_t kMostUnwrittenBytes = size_t{1} << 30;
 constexpr size_t kMostRecordsInAWrite = 1000;
 constexpr ErrorKind kServerStopped{603, "XX000"};
+
+size_t HeldBytes(const Query& query) {
+  size_t bytes = query.origin().text.size();
+  if (query.state() != QueryState::kSucceeded) return bytes;
+  for (const Batch& batch : query.result().rows.batches) bytes += batch.ByteSize();
+  return bytes;
+}
 
 }  // namespace
 
@@ -37,7 +45,7 @@ class QueryHistory::State {
   State(Account& account, bool shared)
       : queries_(account.queries()),
         clock_(account.clock()),
-        store_(account.catalog().Records("history"), account.store()),
+        store_(account.catalog(), account.store()),
         shared_(shared),
         thread_([this] { Loop(); }) {}
 
@@ -52,7 +60,8 @@ class QueryHistory::State {
   void Add(std::shared_ptr<Query> query) {
     metrics_.Count(*query);
     const std::scoped_lock lock(mutex_);
-    if (unwritten_.size() < kMostUnwritten) {
+    if (unwritten_.size() < kMostUnwritten && unwritten_bytes_ < kMostUnwrittenBytes) {
+      unwritten_bytes_ += HeldBytes(*query);
       unwritten_.emplace(query->id(), std::move(query));
     } else {
       metrics_.CountUnrecorded();
@@ -71,6 +80,16 @@ class QueryHistory::State {
     return record && record->time >= Now() - kHistoryNanos ? std::move(record) : std::nullopt;
   }
 
+  /// Some have ended since, or were lost with their server.
+  std::vector<QueryRecord> LastSeenRunning() {
+    std::vector<QueryRecord> records;
+    for (QueryRecord& record : store_.Running()) {
+      if (FindHere(record.id) == nullptr) records.push_back(Judged(std::move(record)));
+    }
+    for (const auto& query : queries_.Running()) records.push_back(QueryRecord::Of(*query, Now()));
+    return records;
+  }
+
   std::vector<QueryRecord> List(int64_t from, std::optional<int64_t> until, size_t limit,
                                 FunctionRef<bool(const QueryRecord&)> keep) {
     from = std::max(from, Now() - kHistoryNanos);
@@ -85,10 +104,7 @@ class QueryHistory::State {
       if (wanted) found.insert_or_assign(record.id, std::move(record));
       return wanted;
     };
-    for (QueryRecord& record : store_.Running()) {
-      if (FindHere(record.id) == nullptr) consider(Judged(std::move(record)));
-    }
-    for (const auto& query : queries_.Running()) consider(QueryRecord::Of(*query, Now()));
+    for (QueryRecord& record : LastSeenRunning()) consider(std::move(record));
     for (const auto& query : Unwritten()) consider(QueryRecord::Of(*query, Now()));
     size_t stored = 0;
     store_.ForEachEnded(from, until.value_or(INT64_MAX), [&](QueryRecord record) {
@@ -163,7 +179,6 @@ class QueryHistory::State {
   QueryRecord Judged(QueryRecord record) const {
     if (record.state != QueryState::kRunning || (shared_ && Now() - record.time < kLostNanos)) return record;
     record.state = QueryState::kFailed;
-    record.blocked = false;
     record.error = ErrorReport::Of(
         {kServerStopped, "The statement's server stopped before recording its end. It may have committed."});
     return record;
@@ -181,6 +196,7 @@ class QueryHistory::State {
     auto query = std::make_shared<Query>(record->origin, record->id);
     if (record->state == QueryState::kRunning) {
       query->control().blocked = record->blocked;
+      query->warehouse_use().wait = record->wait;
       query->RunsElsewhere([this, id = record->id] { store_.AskToCancel(id); });
     } else if (record->error) {
       query->Fail(record->error->ToError(), record->time);
@@ -241,7 +257,7 @@ class QueryHistory::State {
       announced_.erase(query->id());
     }
     const std::scoped_lock lock(mutex_);
-    for (const Uuid id : written) unwritten_.erase(id);
+    for (const auto& query : ended) unwritten_bytes_ -= unwritten_.erase(query->id()) * HeldBytes(*query);
     std::erase_if(offers_, [&](const auto& offer) { return written.contains(offer.second); });
   }
 
@@ -251,9 +267,10 @@ class QueryHistory::State {
       if (query->state() != QueryState::kRunning) continue;
       const auto [entry, is_new] = announced_.try_emplace(query->id());
       Announcement& last = entry->second;
-      if (!is_new && Now() - last.time < kRefreshNanos && last.blocked == query->blocked()) continue;
+      const bool unchanged = last.blocked == query->blocked() && last.wait == query->warehouse_use().wait;
+      if (!is_new && Now() - last.time < kRefreshNanos && unchanged) continue;
       const QueryRecord record = QueryRecord::Of(*query, Now());
-      last = {record.time, record.blocked};
+      last = {record.time, record.blocked, record.wait};
       if (record.state == QueryState::kRunning) HistoryStore::AddRunning(record, writes);
     }
     store_.Write(writes);
@@ -270,6 +287,7 @@ class QueryHistory::State {
   struct Announcement {
     int64_t time = 0;
     bool blocked = false;
+    WarehouseUse::Wait wait = WarehouseUse::Wait::kNone;
   };
 
   QueryRegistry& queries_;
@@ -281,8 +299,9 @@ class QueryHistory::State {
   std::mutex writing_;
   std::map<Uuid, Announcement> announced_;  // Those that are stored as running.
 
-  std::mutex mutex_;  // Guards the next three.
+  std::mutex mutex_;  // Guards the next four.
   std::map<Uuid, std::shared_ptr<Query>> unwritten_;
+  size_t unwritten_bytes_ = 0;
   std::map<std::string, Uuid> offers_;
   bool stopping_ = false;
   std::condition_variable stop_;
@@ -300,6 +319,12 @@ std::optional<QueryRecord> QueryHistory::FindRecord(Uuid id) { return state_->Fi
 std::vector<QueryRecord> QueryHistory::List(int64_t from, std::optional<int64_t> until, size_t limit,
                                             FunctionRef<bool(const QueryRecord&)> keep) {
   return state_->List(from, until, limit, keep);
+}
+
+std::vector<QueryRecord> QueryHistory::Running() {
+  std::vector<QueryRecord> records = state_->LastSeenRunning();
+  std::erase_if(records, [](const QueryRecord& record) { return record.state != QueryState::kRunning; });
+  return records;
 }
 
 void QueryHistory::OfferForReuse(const std::string& key, Uuid query) { state_->OfferForReuse(key, query); }

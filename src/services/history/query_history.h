@@ -40,6 +40,9 @@ class QueryHistory {
   std::vector<QueryRecord> List(int64_t from, std::optional<int64_t> until, size_t limit,
                                 FunctionRef<bool(const QueryRecord&)> keep);
 
+  /// Those that are running, on any server.
+  std::vector<QueryRecord> Running();
+
   /// Lets the result of `query`, once it has succeeded, answer statements that have the same `key`.
   void OfferForReuse(const std::string& key, Uuid query);
   /// A query that succeeded within a day and was offered under `key`, else null.

@@ -2,7 +2,10 @@
 
 #include <re2/re2.h>
 
+#include <algorithm>
+
 #include "data/utf8.h"
+#include "services/warehouses/settings.h"
 
 namespace firn {
 namespace {
@@ -23,6 +26,13 @@ std::string WithoutSecrets(std::string text) {
 QueryRecord QueryRecord::Of(const Query& query, int64_t now) {
   QueryRecord record{.id = query.id(), .origin = query.origin(), .state = query.state()};
   record.facts = query.facts();
+  const WarehouseUse& use = query.warehouse_use();
+  if (use.workers > 0) record.facts.warehouse_size = SizeName(use.workers);
+  record.facts.queued_nanos = use.queued_nanos;
+  record.facts.provisioning_nanos = use.provisioning_nanos;
+  record.facts.execution_nanos =
+      std::max<int64_t>(0, record.facts.execution_nanos - use.queued_nanos - use.provisioning_nanos);
+  record.wait = use.wait;
   record.time = record.state == QueryState::kRunning ? now : query.end_time();
   record.blocked = record.state == QueryState::kRunning && query.blocked();
   std::string& text = record.origin.text;

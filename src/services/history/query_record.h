@@ -22,7 +22,8 @@ struct QueryRecord {
   std::optional<ErrorReport> error;
   uint64_t rows_produced = 0;
   uint64_t rows_inserted = 0;
-  FIRN_FIELDS(id, origin, facts, state, time, blocked, error, rows_produced, rows_inserted)
+  WarehouseUse::Wait wait = WarehouseUse::Wait::kNone;
+  FIRN_FIELDS(id, origin, facts, state, time, blocked, error, rows_produced, rows_inserted, wait)
 
   /// Its text is cut to 100,000 characters, and has no passwords or keys.
   static QueryRecord Of(const Query& query, int64_t now);

@@ -7,7 +7,7 @@
 #include "compiler/explain.h"
 #include "plan/relational.h"
 #include "services/compilation.h"
-#include "services/history/history_functions.h"
+#include "services/control_functions.h"
 #include "services/history/history_store.h"
 #include "services/history/reuse.h"
 #include "services/result_format.h"
@@ -42,11 +42,12 @@ void LimitRows(LogicalPlan& plan, int64_t rows) {
 }
 
 PreparedStatement PrepareSelect(StatementContext& context, const ast::Query& query, bool keeps_rows) {
-  std::vector<std::shared_ptr<Query>> to_cancel;
+  QueryEffects effects;
   BindInputs inputs = context.bind_inputs();
   inputs.hooks.system_function = [&, others = inputs.hooks.system_function](const std::string& name,
                                                                             std::span<const ExprPtr> args) {
-    return name == "SYSTEM$CANCEL_QUERY" ? BindCancelQuery(context, args, to_cancel) : others(name, args);
+    const ExprPtr value = BindControlFunction(context, name, args, effects);
+    return value ? value : others(name, args);
   };
   BoundQuery bound = BindQuery(query, inputs);
   std::vector<ResultColumn> columns;
@@ -60,7 +61,7 @@ PreparedStatement PrepareSelect(StatementContext& context, const ast::Query& que
   const std::optional<std::string> key = keeps_rows ? ReuseKey(context, bound) : std::nullopt;
   auto plan = Compile(context, std::move(bound), TargetFor(context, columns, keeps_rows));
 
-  const auto run = [&context, plan, columns, key, to_cancel](StatementResult& result) {
+  const auto run = [&context, plan, columns, key, effects](StatementResult& result) {
     QueryHistory& history = context.account().history();
     if (const std::shared_ptr<Query> earlier = key ? history.FindForReuse(*key) : nullptr) {
       result.rows = {columns, earlier->result().rows.batches};
@@ -72,7 +73,7 @@ PreparedStatement PrepareSelect(StatementContext& context, const ast::Query& que
       result.chunks = std::move(computed.outcome.result_chunks);
     }
     if (key) history.OfferForReuse(*key, context.query().id());
-    for (const auto& other : to_cancel) other->Cancel();
+    for (const auto& effect : effects) effect();
   };
   return {.type = StatementType::kSelect, .columns = std::move(columns), .run = run, .plan = std::move(plan)};
 }
