@@ -174,7 +174,7 @@ HttpResponse PendingReply(const Query& query, bool async) {
 }
 
 HttpResponse ResultReply(const Query& query, const Recipient& recipient, const UrlSigner& signer,
-                         ObjectStore& store) {
+                         ObjectStore* public_store) {
   const StatementResult& result = query.result();
   Json data = result.transfer ? TransferReply(*result.transfer, recipient.client, recipient.origin, signer)
                               : Json::object();
@@ -190,7 +190,8 @@ HttpResponse ResultReply(const Query& query, const Recipient& recipient, const U
   AddBinds(result, data);
   if (result.counts) data["stats"] = Describe(*result.counts);
   if (!result.children.empty()) AddChildren(result.children, data);
-  return SuccessWithRows(std::move(data), Deliver(result, recipient.client, recipient.origin, signer, store));
+  return SuccessWithRows(std::move(data),
+                         Deliver(result, recipient.client, recipient.origin, signer, public_store));
 }
 
 HttpResponse StatusReply(const Query* query, int64_t now) {

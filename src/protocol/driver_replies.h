@@ -28,9 +28,9 @@ struct Recipient {
   std::string_view origin;                ///< As in HttpRequest.
   std::span<const Parameter> parameters;  ///< Those that it must be told of.
 };
-/// Requires: `query` has succeeded.
+/// `public_store` is null if clients cannot reach the object store. Requires: `query` has succeeded.
 HttpResponse ResultReply(const Query& query, const Recipient& recipient, const UrlSigner& signer,
-                         ObjectStore& store);
+                         ObjectStore* public_store);
 
 /// For monitoring. `query` is null if there is no such query.
 HttpResponse StatusReply(const Query* query, int64_t now);

@@ -12,6 +12,7 @@
 #include "protocol/stage_routes.h"
 #include "protocol/test_routes.h"
 #include "protocol/worker_routes.h"
+#include "services/account.h"
 #include "services/history/metrics.h"
 
 namespace firn {
@@ -157,7 +158,7 @@ HttpResponse FrontDoor::Await(const std::shared_ptr<Session>& session, const Que
   const bool own = query.origin().session_id == session->id();
   const Parameters current = own ? query.result().session.parameters : session->state().parameters;
   return ResultReply(query, {session->client(), request.origin, told_.Select(session, current)}, signer_,
-                     deployment_.store());
+                     deployment_.account().store_is_public() ? &deployment_.store() : nullptr);
 }
 
 }  // namespace firn

@@ -61,7 +61,7 @@ bool HasCopyFor(const ResultChunk& chunk, const ChunkClaim& claim) {
 }  // namespace
 
 Delivery Deliver(const StatementResult& result, const ClientInfo& client, std::string_view origin,
-                 const UrlSigner& signer, ObjectStore& store) {
+                 const UrlSigner& signer, ObjectStore* public_store) {
   ChunkClaim claim{.layout = LayoutOf(result)};
   claim.format = ChooseFormat(result, claim.layout, client);
   Delivery delivery{claim.format};
@@ -75,8 +75,8 @@ Delivery Deliver(const StatementResult& result, const ClientInfo& client, std::s
   for (const ResultChunk& chunk : result.chunks) {
     claim.key = chunk.key;
     std::optional<std::string> url;
-    if (FetchesFromStore(client) && HasCopyFor(chunk, claim))
-      url = store.PresignGet(chunk.CopyKey(), kUrlSeconds);
+    if (public_store != nullptr && FetchesFromStore(client) && HasCopyFor(chunk, claim))
+      url = public_store->PresignGet(chunk.CopyKey(), kUrlSeconds);
     if (!url)
       url = fmt::format("{}/chunks/{}", origin, signer.Sign(kChunkPurpose, Serialize(claim), kUrlSeconds));
     delivery.chunks.push_back({std::move(*url), chunk.rows, chunk.bytes});

@@ -29,9 +29,9 @@ struct Delivery {
   std::vector<ChunkLink> chunks;
 };
 
-/// `origin` is HttpRequest's.
+/// `origin` is HttpRequest's. `public_store` is null if clients cannot reach the object store.
 Delivery Deliver(const StatementResult& result, const ClientInfo& client, std::string_view origin,
-                 const UrlSigner& signer, ObjectStore& store);
+                 const UrlSigner& signer, ObjectStore* public_store);
 
 /// `store` and `signer` must outlive the router.
 void AddChunkRoute(HttpRouter& router, ObjectStore& store, const UrlSigner& signer);
