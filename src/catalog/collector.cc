@@ -158,8 +158,10 @@ size_t Collector::MarkUnreachable() {
   return Mark(parts_, unreachable, false);
 }
 
+int64_t Collector::SettledTime() const { return parts_.lease.AllActivity().busy_since - margin_nanos_; }
+
 size_t Collector::MarkOrphans(std::span<const StoredFile> files) {
-  const int64_t settled = parts_.lease.AllActivity().busy_since - margin_nanos_;
+  const int64_t settled = SettledTime();
   std::vector<FileId> old;
   for (const StoredFile& file : files) {
     if (file.written < settled) old.push_back(file.id);
@@ -179,7 +181,7 @@ size_t Collector::MarkOrphans(std::span<const StoredFile> files) {
 }
 
 size_t Collector::Sweep(FunctionRef<void(FileId)> delete_file) {
-  const int64_t settled = parts_.lease.AllActivity().busy_since - margin_nanos_;
+  const int64_t settled = SettledTime();
   std::vector<MarkRecord> due;
   parts_.store.Read([&](KeyValueReader& reader) {
     due.clear();

@@ -30,6 +30,8 @@ class Collector {
   /// Marks those of `files` that were never committed, and are older than every open transaction. Returns
   /// how many.
   size_t MarkOrphans(std::span<const StoredFile> files);
+  /// A time before every running statement and open transaction began, on any server.
+  int64_t SettledTime() const;
   /// Deletes what was marked before every running statement and open transaction began. `delete_file` must
   /// accept a file that is already gone. Returns how many files.
   size_t Sweep(FunctionRef<void(FileId)> delete_file);

@@ -268,6 +268,8 @@ class Explainer {
     details.Add("rows", counters.rows);
     details.Add("ms", fmt::format("{:.2f}", static_cast<double>(counters.nanos) / 1e6));
     if (counters.memory_bytes > 0) details.Add("memoryBytes", counters.memory_bytes);
+    if (counters.bytes_spilled_local > 0) details.Add("bytesSpilledLocal", counters.bytes_spilled_local);
+    if (counters.bytes_spilled_remote > 0) details.Add("bytesSpilledRemote", counters.bytes_spilled_remote);
     if (!node.Is<ScanNode>()) return;
     details.Add("filesPruned", counters.files_pruned);
     details.Add("filesCached", counters.files_cached);

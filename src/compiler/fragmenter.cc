@@ -58,14 +58,19 @@ bool IsCombinable(const AggregateOutput& output) {
 /// file. Returns whether they do.
 bool StreamChanges(TableChangeNode& change) {
   PlanNode* node = &change.input();
+  bool may_spill = false;
   while (node->Is<FilterNode>() || node->Is<ProjectNode>() || node->Is<JoinNode>() ||
-         node->Is<TableWriteNode>())
+         node->Is<TableWriteNode>()) {
+    may_spill |= node->Is<JoinNode>();
     node = &node->input();
+  }
   if (!node->Is<ScanNode>()) return false;
   auto& scan = node->As<ScanNode>();
-  change.streams = scan.whole_files = std::ranges::any_of(
+  scan.whole_files = std::ranges::any_of(
       scan.columns, [&](const ScanColumn& column) { return column.column.id == change.file->column; });
-  return change.streams;
+  // A join that spills gives its rows in another order.
+  change.streams = scan.whole_files && !may_spill;
+  return scan.whole_files;
 }
 
 class Fragmenter {

@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <string_view>
 #include <vector>
 
 #include "base/cancellation.h"
@@ -14,6 +15,7 @@
 #include "data/vector.h"
 #include "engine/peers.h"
 #include "engine/profile.h"
+#include "engine/spill/spill_file.h"
 #include "plan/outcome.h"
 #include "plan/plan.h"
 
@@ -38,12 +40,14 @@ struct WorkerResources {
   MemoryBudget& budget;
   ColumnCache& cache;
   ObjectStore& store;
+  std::string_view spill_folder;  ///< If empty, spilled rows go to the object store.
 };
 
-/// Rows held in memory, and their charge.
+/// Rows that are either all in memory or all spilled, and their charge.
 struct Materialized {
   std::vector<Batch> batches;
   std::vector<MemoryReservation> memory;
+  SpilledRows spilled;
 };
 
 /// The rows of one of a plan's shared subplans, which the first fragment to need them computes.

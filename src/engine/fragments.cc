@@ -111,11 +111,12 @@ Outcome RunShareOfResult(const Fragment& fragment, Sender& sender, Execution& ex
 }  // namespace
 
 void RunReceive(const ReceiveNode& node, const Layout& wanted, Consumer& out, Execution& execution) {
+  const std::vector<size_t> positions = Positions(wanted, execution.plan.fragments[node.fragment].output);
   execution.peers.Open(node.fragment, execution.join_filters);
   while (!out.Satisfied()) {
-    const std::vector<Batch> batches = execution.peers.Receive(node.fragment);
-    if (batches.empty()) return;
-    PushAll(node, batches, execution.plan.fragments[node.fragment].output, wanted, out, execution);
+    const Materialized rows{execution.peers.Receive(node.fragment)};
+    if (rows.batches.empty()) return;
+    PushRows(node, rows, positions, out, execution);
   }
   execution.peers.Close(node.fragment);
 }
@@ -140,7 +141,7 @@ Outcome RunLastFragment(QueryContext& query, std::vector<Batch>& rows) {
     rows = writer.Finish(outcome);
     return outcome;
   }
-  Collector result(execution);
+  RowCollector result(execution);
   Outcome outcome = RunInto(last, last.output, result, execution);
   rows = result.Finish().batches;
   return outcome;

@@ -149,24 +149,6 @@ void PushSliced(const Batch& batch, Consumer& out, Task task) {
   }
 }
 
-void PushAll(const PlanNode& node, std::span<const Batch> batches, const Layout& layout, const Layout& wanted,
-             Consumer& out, Execution& execution) {
-  constexpr size_t kMorselRows = 16 * kBatchRows;
-  std::vector<size_t> starts;
-  size_t rows = kMorselRows;
-  for (size_t i = 0; i < batches.size(); rows += batches[i++].rows) {
-    if (rows < kMorselRows) continue;
-    starts.push_back(i);
-    rows = 0;
-  }
-  starts.push_back(batches.size());
-  const std::vector<size_t> positions = Positions(wanted, layout);
-  ForEachMorsel(node, starts.size() - 1, out, execution, [&](size_t index, Task task) {
-    for (size_t i = starts[index]; i < starts[index + 1]; ++i)
-      PushSliced(Pick(batches[i], positions), out, task);
-  });
-}
-
 LayoutBuilder::LayoutBuilder(const Layout& start) {
   for (const Column& column : start) Add(column);
 }

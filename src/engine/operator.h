@@ -83,9 +83,6 @@ void ForEachPart(const PlanNode& node, size_t count, Execution& execution,
 
 /// Pushes `batch` in slices of at most kBatchRows.
 void PushSliced(const Batch& batch, Consumer& out, Task task);
-/// As the source `node`, pushes `batches`, whose columns are `layout`, in order.
-void PushAll(const PlanNode& node, std::span<const Batch> batches, const Layout& layout, const Layout& wanted,
-             Consumer& out, Execution& execution);
 
 /// A `State` for each thread, made when the thread first asks.
 template <class State>

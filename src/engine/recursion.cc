@@ -13,7 +13,7 @@ constexpr ErrorKind kEndlessRecursion{100189, "22000"};
 constexpr size_t kMostIterations = 100'000;
 
 Materialized Evaluate(const PlanNode& input, const std::vector<ExprPtr>& values, Execution& execution) {
-  Collector collector(execution);
+  RowCollector collector(execution);
   RunProjected(input, values, collector, execution);
   return collector.Finish();
 }
@@ -27,7 +27,7 @@ void RunRecursion(const RecursionNode& node, const Layout& wanted, Consumer& out
       throw Error(kEndlessRecursion,
                   fmt::format("Recursion exceeded max iteration count ({}).", kMostIterations));
     }
-    PushAll(node, rows.batches, node.columns, wanted, out, execution);
+    PushRows(node, rows, Positions(wanted, node.columns), out, execution);
     if (out.Satisfied()) break;
     execution.working_tables[node.working_table] = &rows;
     rows = Evaluate(node.input(1), node.step, execution);
@@ -39,7 +39,7 @@ void RunWorkingTable(const WorkingTableNode& node, const Layout& wanted, Consume
                      Execution& execution) {
   const auto found = execution.working_tables.find(node.working_table);
   FIRN_CHECK(found != execution.working_tables.end());
-  PushAll(node, found->second->batches, node.columns, wanted, out, execution);
+  PushRows(node, *found->second, Positions(wanted, node.columns), out, execution);
 }
 
 }  // namespace firn

@@ -76,12 +76,14 @@ void RunSharedScan(const SharedScanNode& node, const Layout& wanted, Consumer& o
       if (subplan) AddColumnsRead(*subplan, node.subplan, read);
     }
     shared.layout = read.layout();
-    shared.rows = Collect(*plan.shared[node.subplan], shared.layout, execution);
+    RowCollector collector(node, 0, execution);
+    Run(*plan.shared[node.subplan], shared.layout, collector, execution);
+    shared.rows = collector.Finish();
     shared.is_ready = true;
   }
   Layout sources;
   for (const size_t position : Positions(wanted, node.columns)) sources.push_back({node.sources[position]});
-  PushAll(node, shared.rows.batches, shared.layout, sources, out, execution);
+  PushRows(node, shared.rows, Positions(sources, shared.layout), out, execution);
 }
 
 }  // namespace firn

@@ -42,8 +42,8 @@ class FilterStage final : public Stage {
 /// first of those collected are the first of the input.
 class Head final : public Consumer {
  public:
-  Head(uint64_t needed, Execution& execution)
-      : needed_(needed), collector_(execution), progress_(execution.slots()) {}
+  Head(const PlanNode& node, uint64_t needed, Execution& execution)
+      : needed_(needed), collector_(node, 0, execution), progress_(execution.slots()) {}
 
   void Push(Batch batch, Task task) override {
     auto& [morsel, rows] = progress_[task.slot];
@@ -63,7 +63,7 @@ class Head final : public Consumer {
  private:
   uint64_t needed_;
   std::atomic<uint64_t> collected_ = 0;
-  Collector collector_;
+  RowCollector collector_;
   std::vector<std::pair<uint64_t, uint64_t>> progress_;  // By slot: a morsel, and its rows so far.
 };
 
@@ -88,18 +88,9 @@ void RunProject(const ProjectNode& node, const Layout& wanted, Consumer& out, Ex
 void RunLimit(const LimitNode& node, const Layout& wanted, Consumer& out, Execution& execution) {
   const uint64_t end = node.offset + std::min(node.limit.value_or(UINT64_MAX), UINT64_MAX - node.offset);
   if (end == node.offset) return Skip(node.input(), execution);
-  Head head(end, execution);
+  Head head(node, end, execution);
   Run(node.input(), wanted, head, execution);
-  const Materialized rows = head.Finish();
-  std::vector<Batch> kept;
-  uint64_t position = 0;
-  for (const Batch& batch : rows.batches) {
-    const uint64_t from = std::max(position, node.offset);
-    const uint64_t to = std::min(position + batch.rows, end);
-    if (from < to) kept.push_back(batch.Slice(from - position, to - from));
-    position += batch.rows;
-  }
-  PushAll(node, kept, wanted, wanted, out, execution);
+  PushRows(node, head.Finish(), Positions(wanted, wanted), out, execution, node.offset, end);
 }
 
 void RunUnionAll(const UnionAllNode& node, const Layout& wanted, Consumer& out, Execution& execution) {

@@ -32,6 +32,8 @@ void Outcome::Merge(Outcome other) {
     sum.row_groups_pruned += share.row_groups_pruned;
     sum.bytes_read += share.bytes_read;
     sum.files_stolen += share.files_stolen;
+    sum.bytes_spilled_local += share.bytes_spilled_local;
+    sum.bytes_spilled_remote += share.bytes_spilled_remote;
   }
   scan_balance += other.scan_balance;
   for (WrittenFile& file : other.written) written.push_back(std::move(file));

@@ -23,8 +23,11 @@ struct OperatorCounters {
   uint64_t row_groups_pruned = 0;
   uint64_t bytes_read = 0;    ///< From the object store.
   uint64_t files_stolen = 0;  ///< Read, whole or in part, by a worker that does not own them.
+  // Operators that hold rows.
+  uint64_t bytes_spilled_local = 0;
+  uint64_t bytes_spilled_remote = 0;
   FIRN_FIELDS(node, rows, nanos, memory_bytes, files_total, files_pruned, files_cached, row_groups_pruned,
-              bytes_read, files_stolen)
+              bytes_read, files_stolen, bytes_spilled_local, bytes_spilled_remote)
 };
 
 struct WrittenFile {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <atomic>
 #include <mutex>
 #include <optional>
 
@@ -73,6 +74,8 @@ class ColumnCache::State final : public Reclaimable {
     budget_.RemoveReclaimable(this);
     budget_.Release(memory_.bytes());
   }
+
+  size_t memory_bytes() const { return memory_bytes_; }
 
   void Reclaim(size_t bytes) override {
     const std::scoped_lock lock(mutex_);
@@ -153,12 +156,14 @@ class ColumnCache::State final : public Reclaimable {
       EvictOldest();
     }
     memory_.Insert(key, item, bytes);
+    memory_bytes_ += bytes;
     return item;
   }
 
   size_t EvictOldest() {
     const size_t bytes = memory_.TakeOldest().bytes;
     budget_.Release(bytes);
+    memory_bytes_ -= bytes;
     return bytes;
   }
 
@@ -167,6 +172,7 @@ class ColumnCache::State final : public Reclaimable {
   std::optional<DiskCache> disk_;
   std::mutex mutex_;
   LruMap<Key, Item, KeyHash> memory_;
+  std::atomic<size_t> memory_bytes_ = 0;  // Readable without the lock.
 };
 
 ColumnCache::ColumnCache(ObjectStore& store, MemoryBudget& budget, const std::string& disk_folder,
@@ -174,6 +180,8 @@ ColumnCache::ColumnCache(ObjectStore& store, MemoryBudget& budget, const std::st
     : state_(std::make_unique<State>(store, budget, disk_folder, disk_limit)) {}
 
 ColumnCache::~ColumnCache() = default;
+
+size_t ColumnCache::memory_bytes() const { return state_->memory_bytes(); }
 
 std::shared_ptr<const PartitionLayout> ColumnCache::Layout(const FileRef& file, uint64_t& bytes_read) {
   return state_->Layout(file, bytes_read);

@@ -40,6 +40,9 @@ class ColumnCache {
   std::vector<Vector> Read(const FileRef& file, size_t row_group, std::span<const FieldId> fields,
                            uint64_t& bytes_read, bool keep = true);
 
+  /// What it holds of the budget.
+  size_t memory_bytes() const;
+
  private:
   class State;
   std::unique_ptr<State> state_;

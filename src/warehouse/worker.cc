@@ -39,6 +39,7 @@ struct Worker::State {
       : pool(options.threads),
         budget(options.memory_bytes),
         cache(store, budget, options.cache_folder, options.cache_bytes),
+        spill_folder(options.cache_folder),
         store(store),
         network(network),
         reaper([this] { Reap(); }) {}
@@ -49,7 +50,7 @@ struct Worker::State {
     stopping.notify_all();
   }
 
-  WorkerResources resources() { return {pool, budget, cache, store}; }
+  WorkerResources resources() { return {pool, budget, cache, store, spill_folder}; }
 
   std::shared_ptr<QueryShare> Find(const Uuid& query) {
     const std::scoped_lock lock(mutex);
@@ -103,6 +104,7 @@ struct Worker::State {
   ThreadPool pool;
   MemoryBudget budget;
   ColumnCache cache;
+  std::string spill_folder;
   ObjectStore& store;
   Network& network;
 

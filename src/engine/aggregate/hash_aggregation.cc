@@ -12,6 +12,7 @@ constexpr size_t kPartitions = 128;
 constexpr size_t kLargestHashedRun = size_t{1} << 16;
 /// Fewer groups than this are merged by one thread.
 constexpr size_t kFewToMerge = 4096;
+constexpr size_t kUsualGroupBytes = 96;
 
 size_t ByteSize(const std::vector<std::unique_ptr<Accumulator>>& accumulators) {
   size_t bytes = 0;
@@ -19,7 +20,8 @@ size_t ByteSize(const std::vector<std::unique_ptr<Accumulator>>& accumulators) {
   return bytes;
 }
 
-void UpdateFiltered(Accumulator& accumulator, const HashAggregation::Input& input, Selection groups) {
+void Update(Accumulator& accumulator, const HashAggregation::Input& input, Selection groups) {
+  if (input.filter == nullptr) return accumulator.Update(input.args, groups);
   const SelectionBuffer rows = Select(TrueMask(*input.filter));
   if (rows.size() == 0) return;
   const Batch args{{input.args.begin(), input.args.end()}, groups.size()};
@@ -30,7 +32,12 @@ void UpdateFiltered(Accumulator& accumulator, const HashAggregation::Input& inpu
 
 HashAggregation::HashAggregation(const PlanNode& node, const Layout& keys,
                                  std::vector<const AggregateCall*> calls, Execution& execution)
-    : node_(node), calls_(std::move(calls)), execution_(execution), slots_(execution) {
+    : node_(node),
+      calls_(std::move(calls)),
+      execution_(execution),
+      slots_(execution),
+      pressure_(execution),
+      file_(std::make_shared<SpillFile>(node.id, execution)) {
   for (const Column& key : keys) keys_.push_back(key.type.representation());
 }
 
@@ -43,6 +50,7 @@ HashAggregation::Accumulators HashAggregation::MakeAccumulators() const {
 
 void HashAggregation::Add(Task task, std::span<const Vector> keys, size_t rows,
                           std::span<const Input> inputs) {
+  if (spills_) return Spill(task, keys, rows, inputs);
   Slot& slot = slots_.Get(task.slot, execution_.resources.budget);
   if (!slot.grouper) {
     slot.grouper.emplace(keys_);
@@ -56,15 +64,49 @@ void HashAggregation::Add(Task task, std::span<const Vector> keys, size_t rows,
     Accumulator& accumulator = *slot.accumulators[input.call];
     if (one_group) {
       accumulator.UpdateOne(input.args, rows, 0);
-    } else if (input.filter != nullptr) {
-      UpdateFiltered(accumulator, input, View(groups));
     } else {
-      accumulator.Update(input.args, View(groups));
+      Update(accumulator, input, View(groups));
     }
   }
   slot.memory.Resize(slot.grouper->ByteSize() + ByteSize(slot.accumulators));
-  if (group_count < kLargestHashedRun - kBatchRows || slot.grouper->used_array()) return;
-  parts_out_ != nullptr ? GiveParts(slot, task) : Seal(slot, kPartitions);
+  // A table doubles as it grows, and is copied when it is sealed.
+  const bool is_pressed =
+      !keys.empty() && pressure_.MustSpill(sealed_bytes_ + slot.memory.bytes(), 2 * slot.memory.bytes());
+  if (!is_pressed && (group_count < kLargestHashedRun - kBatchRows || slot.grouper->used_array())) return;
+  if (parts_out_ != nullptr) return GiveParts(slot, task);
+  Seal(slot, kPartitions);
+  if (is_pressed) spills_ = true;
+}
+
+void HashAggregation::Spill(Task task, std::span<const Vector> keys, size_t rows,
+                            std::span<const Input> inputs) {
+  Batch batch{{keys.begin(), keys.end()}, rows};
+  Shape shape;
+  for (const Input& input : inputs) {
+    shape.push_back({input.call, input.args.size(), input.filter != nullptr});
+    batch.columns.append_range(input.args);
+    if (input.filter != nullptr) batch.columns.push_back(*input.filter);
+  }
+  std::unique_lock lock(mutex_);
+  SpillPartitioner& partitioner =
+      spilled_.try_emplace(std::move(shape), file_, HashSplit{keys.size(), kPartitions}, execution_)
+          .first->second;
+  lock.unlock();
+  partitioner.Push(std::move(batch), task);
+}
+
+void HashAggregation::AddSpilled(const Batch& rows, const Shape& shape, GroupTable& table,
+                                 const Accumulators& accumulators) const {
+  const std::span columns(rows.columns);
+  const SelectionBuffer groups(rows.rows);
+  table.Assign(columns.first(keys_.size()), rows.rows, groups.data());
+  for (const auto& accumulator : accumulators) accumulator->Resize(table.size());
+  size_t next = keys_.size();
+  for (const auto& [call, args, has_filter] : shape) {
+    Update(*accumulators[call],
+           {call, columns.subspan(next, args), has_filter ? &columns[next + args] : nullptr}, View(groups));
+    next += args + (has_filter ? 1 : 0);
+  }
 }
 
 void HashAggregation::GiveParts(Slot& slot, Task task) const {
@@ -72,12 +114,10 @@ void HashAggregation::GiveParts(Slot& slot, Task task) const {
   slot.grouper.reset();
 }
 
-void HashAggregation::Seal(Slot& slot, size_t partitions) const {
+void HashAggregation::Seal(Slot& slot, size_t partitions) {
   const GroupTable& table = slot.grouper->table();
-  const Buffer<uint16_t> partition_of(table.size());
-  std::ranges::transform(table.hashes(), partition_of.data(),
-                         [=](uint64_t hash) { return ((hash >> 48) * partitions) >> 16; });
-  Partitioned groups = Partition(partition_of, partitions);
+  Partitioned groups =
+      Partition(HashSplit{keys_.size(), partitions}.PartitionsOf(table.hashes()), partitions);
   Batch keys = table.Keys(View(groups.items));
   slot.grouper.reset();
   // The states are put in order now, while they are in the cache, so that merging reads them straight
@@ -89,6 +129,7 @@ void HashAggregation::Seal(Slot& slot, size_t partitions) const {
   }
   slot.accumulators.clear();
   slot.memory.Resize(keys.ByteSize() + ByteSize(ordered));
+  sealed_bytes_ += slot.memory.bytes();
   slot.runs.push_back(
       {std::move(groups.starts), std::move(keys), std::move(ordered), std::move(slot.memory)});
 }
@@ -129,12 +170,39 @@ void HashAggregation::Finish(Consumer& out) {
       CountMemory(node_, run.memory.bytes(), execution_);
     }
   }
-  ForEachMorsel(node_, partitions, out, execution_,
-                [&](size_t partition, Task task) { MergePartition(runs, partition, out, task); });
+  std::vector<SpilledPart> spilled(partitions);
+  for (auto& [shape, partitioner] : spilled_) {
+    std::vector<SpilledRows> parts = partitioner.Finish();
+    for (size_t i = 0; i < parts.size(); ++i) spilled[i].emplace_back(&shape, std::move(parts[i]));
+  }
+  ForEachMorsel(node_, partitions, out, execution_, [&](size_t partition, Task task) {
+    MergePartition(runs, partition, spilled[partition], out, task);
+  });
 }
 
-void HashAggregation::MergePartition(std::span<Run* const> runs, size_t partition, Consumer& out,
-                                     Task task) const {
+void HashAggregation::MergePartition(std::span<Run* const> runs, size_t partition, const SpilledPart& spilled,
+                                     Consumer& out, Task task) const {
+  size_t needed = 0;
+  for (const auto& [shape, rows] : spilled) needed += rows.bytes() + (rows.rows() * kUsualGroupBytes);
+  const size_t most = pressure_.part_bytes() / execution_.slots();
+  if (needed <= most) return MergeShare(runs, partition, {}, spilled, out, task);
+
+  const HashSplit split{keys_.size(), pressure_.FanOut(needed, most), 1};
+  std::vector<SpilledPart> shares(split.partitions);
+  for (const auto& [shape, rows] : spilled) {
+    SpillPartitioner partitioner(file_, split, execution_);
+    for (size_t block = 0; block < rows.blocks.size(); ++block) {
+      execution_.control.cancellation.Check();
+      partitioner.Push(rows.Read(block), task);
+    }
+    std::vector<SpilledRows> parts = partitioner.Finish();
+    for (size_t i = 0; i < parts.size(); ++i) shares[i].emplace_back(shape, std::move(parts[i]));
+  }
+  for (size_t i = 0; i < shares.size(); ++i) MergeShare(runs, partition, {split, i}, shares[i], out, task);
+}
+
+void HashAggregation::MergeShare(std::span<Run* const> runs, size_t partition, const Share& share,
+                                 const SpilledPart& spilled, Consumer& out, Task task) const {
   GroupTable table(keys_);
   const Accumulators accumulators = MakeAccumulators();
   MemoryReservation memory(execution_.resources.budget);
@@ -144,15 +212,31 @@ void HashAggregation::MergePartition(std::span<Run* const> runs, size_t partitio
   table.Reserve(std::min(most_groups, kLargestHashedRun));
   for (const Run* run : runs) {
     const uint32_t first = run->partition_starts[partition];
-    const SelectionBuffer from = Sequence(run->partition_starts[partition + 1] - first, first);
+    SelectionBuffer from = Sequence(run->partition_starts[partition + 1] - first, first);
     if (from.size() == 0) continue;
+    Batch keys = run->keys.Slice(first, from.size());
+    if (share.split.partitions > 1) {
+      const Partitioned shares = Partition(share.split.PartitionsOf(keys), share.split.partitions);
+      if (shares.Items(share.index).empty()) continue;
+      keys = keys.Take(shares.Items(share.index));
+      from = Compose(View(from), shares.Items(share.index));
+    }
     const SelectionBuffer to(from.size());
-    table.Assign(run->keys.Slice(first, from.size()).columns, from.size(), to.data());
+    table.Assign(keys.columns, from.size(), to.data());
     for (size_t i = 0; i < accumulators.size(); ++i) {
       accumulators[i]->Resize(table.size());
       accumulators[i]->Merge(*run->accumulators[i], View(from), View(to));
     }
     memory.Resize(table.ByteSize() + ByteSize(accumulators));
+  }
+  for (const auto& [shape, rows] : spilled) {
+    for (size_t block = 0; block < rows.blocks.size(); ++block) {
+      execution_.control.cancellation.Check();
+      const Batch all = rows.Read(block);
+      for (size_t first = 0; first < all.rows; first += kBatchRows)
+        AddSpilled(all.Slice(first, std::min(kBatchRows, all.rows - first)), *shape, table, accumulators);
+      memory.Resize(table.ByteSize() + ByteSize(accumulators));
+    }
   }
   Emit(table, accumulators, 0, table.size(), out, task);
 }

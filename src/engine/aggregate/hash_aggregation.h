@@ -1,6 +1,9 @@
 #pragma once
 
+#include <atomic>
+#include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <vector>
@@ -8,12 +11,16 @@
 #include "engine/aggregate/grouper.h"
 #include "engine/operator.h"
 #include "engine/partitioning.h"
+#include "engine/spill/partitioner.h"
 #include "expr/aggregate.h"
 
 namespace firn {
 
 /// Groups rows and accumulates them, in two phases. Each thread first fills a table of its own, and seals it
 /// as a run, split by hash, whenever it outgrows the cache. Each partition is then merged by one thread.
+///
+/// When memory runs short the runs stay as they are, and further rows are spilled, split the same way. They
+/// are accumulated when their partition is merged, so no accumulator's state is ever written.
 class HashAggregation {
  public:
   /// The rows for one accumulator.
@@ -46,6 +53,22 @@ class HashAggregation {
     MemoryReservation memory;
   };
 
+  /// One accumulator's columns in a spilled batch. They follow the keys and those of the accumulators before.
+  struct SpilledInput {
+    size_t call;
+    size_t args;
+    bool has_filter;
+    auto operator<=>(const SpilledInput&) const = default;
+  };
+  using Shape = std::vector<SpilledInput>;
+  using SpilledPart = std::vector<std::pair<const Shape*, SpilledRows>>;
+
+  /// Some of a partition's groups.
+  struct Share {
+    HashSplit split;
+    size_t index = 0;
+  };
+
   struct Slot {
     explicit Slot(MemoryBudget& budget) : memory(budget) {}
     std::optional<Grouper> grouper;
@@ -55,9 +78,15 @@ class HashAggregation {
   };
 
   Accumulators MakeAccumulators() const;
-  void Seal(Slot& slot, size_t partitions) const;
+  void Seal(Slot& slot, size_t partitions);
   void GiveParts(Slot& slot, Task task) const;
-  void MergePartition(std::span<Run* const> runs, size_t partition, Consumer& out, Task task) const;
+  void Spill(Task task, std::span<const Vector> keys, size_t rows, std::span<const Input> inputs);
+  void AddSpilled(const Batch& rows, const Shape& shape, GroupTable& table,
+                  const Accumulators& accumulators) const;
+  void MergePartition(std::span<Run* const> runs, size_t partition, const SpilledPart& spilled, Consumer& out,
+                      Task task) const;
+  void MergeShare(std::span<Run* const> runs, size_t partition, const Share& share,
+                  const SpilledPart& spilled, Consumer& out, Task task) const;
   static void Emit(const GroupTable& table, const Accumulators& accumulators, size_t first, size_t end,
                    Consumer& out, Task task);
 
@@ -67,6 +96,13 @@ class HashAggregation {
   Execution& execution_;
   PerSlot<Slot> slots_;
   Consumer* parts_out_ = nullptr;
+
+  const MemoryPressure pressure_;
+  const std::shared_ptr<SpillFile> file_;
+  std::atomic<size_t> sealed_bytes_ = 0;
+  std::atomic<bool> spills_ = false;
+  std::mutex mutex_;
+  std::map<Shape, SpillPartitioner> spilled_;
 };
 
 }  // namespace firn

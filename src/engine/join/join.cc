@@ -1,291 +1,189 @@
 #include "plan/join.h"
 
 #include <algorithm>
-#include <atomic>
-#include <optional>
 #include <utility>
 
-#include "base/error_codes.h"
 #include "engine/collector.h"
 #include "engine/join/join_filter.h"
-#include "engine/join/join_shape.h"
-#include "engine/join/join_table.h"
+#include "engine/join/probe.h"
 #include "engine/operators.h"
 #include "engine/projection.h"
-#include "engine/row_filter.h"
+#include "engine/spill/partitioner.h"
 
 namespace firn {
 namespace {
 
-using Side = JoinShape::Source::Side;
+constexpr uint64_t kDeepestSplit = 4;
 
-/// The build side's columns. Strings leave as dictionaries over the whole column: nothing is copied until it
-/// is needed, and what is computed from them is computed once for each build row.
-class BuildRows {
+/// Joins in memory if the build side fits. Otherwise both sides are split by hash until each part of it does;
+/// a part that no split shrinks, as of one common key, is taken a piece at a time.
+class Join {
  public:
-  explicit BuildRows(const Batch& rows) : rows_(rows), entries_(rows.columns.size()) {
-    for (size_t i = 0; i < entries_.size(); ++i) {
-      if (rows.columns[i].physical() != Physical::kString) continue;
-      entries_[i] = std::make_shared<const Vector>(Vector(rows.columns[i]).WithoutValidity());
-    }
-  }
+  Join(const JoinNode& node, const Layout& wanted, Consumer& out, Execution& execution)
+      : node_(node), shape_(node, wanted), out_(out), execution_(execution), pressure_(execution) {}
 
-  size_t size() const { return rows_.rows; }
-
-  Vector Take(size_t position, const SelectionBuffer& rows) const {
-    const Vector& column = rows_.columns[position];
-    if (!entries_[position]) return column.Take(View(rows));
-    Vector codes = Vector::Integers(rows, {0, size() - 1});
-    if (column.may_have_nulls()) {
-      Mask valid(rows.size());
-      std::ranges::transform(rows, valid.data(), [&](uint32_t row) { return column.validity()[row]; });
-      codes = std::move(codes).WithValidity(std::move(valid));
-    }
-    return Vector::Dictionary(std::move(codes), entries_[position]);
-  }
-
- private:
-  const Batch& rows_;
-  std::vector<std::shared_ptr<const Vector>> entries_;
-};
-
-class Probe final : public Stage {
- public:
-  Probe(const JoinShape& shape, const JoinTable& table, const Batch& build, Consumer& out,
-        Execution& execution)
-      : Stage(out), shape_(shape), table_(table), build_(build), execution_(execution), slots_(execution) {
-    if (shape.keeps_unmatched_build() || shape.tests_build()) build_matched_ = Mask::Zeroed(build.rows);
-    build_key_has_null_ = shape.key_is_mark_test && Select(ValidMask(build.columns[0])).size() < build.rows;
-  }
-
-  void Push(Batch batch, Task task) override {
-    Round round{batch, std::span(batch.columns).first(shape_.nulls_equal.size()), task,
-                slots_.Get(task.slot, *this)};
-    const bool by_membership = shape_.tests_probe() && shape_.keys_decide() && table_.bitmap();
-    if (by_membership && shape_.type == JoinType::kSemi)
-      return EmitProbeRows(round, table_.bitmap()->Find(round.keys[0]));
-    if (shape_.tests_probe() || shape_.keeps_unmatched_probe()) round.matched = Mask::Zeroed(batch.rows);
-    if (shape_.mark_test) round.unknown = Mask::Zeroed(batch.rows);
-
-    if (by_membership) {
-      for (const uint32_t row : table_.bitmap()->Find(round.keys[0])) round.matched[row] = 1;
-    } else if (table_.is_unique()) {
-      Consume(round, table_.FindUnique(round.keys[0]));
+  void Run() {
+    RowCollector collector(node_, JoinTable::kMostBytesPerRow, execution_);
+    RunProjected(node_.input(1), shape_.build_exprs, collector, execution_);
+    Materialized build = collector.Finish();
+    if (!build.spilled.empty()) {
+      JoinOutOfCore(build.spilled);
+    } else if (build.batches.empty() && NeedsMatches()) {
+      Skip(node_.input(0), execution_);
     } else {
-      TryCandidates(round);
+      JoinInMemory(std::move(build));
     }
-
-    if (!WantsMoreOf(task)) return;
-    if (shape_.type == JoinType::kMark) return EmitMarked(round);
-    if (shape_.type == JoinType::kAnti || shape_.keeps_unmatched_probe()) Invert(round.matched);
-    if (round.matched.size() > 0) EmitProbeRows(round, Select(round.matched));
-  }
-
-  /// After all probing: gives the build rows that the join's type still owes.
-  void EmitBuildRows(const PlanNode& node) {
-    if (build_matched_.size() == 0) return;
-    if (shape_.keeps_unmatched_build()) Invert(build_matched_);
-    const SelectionBuffer rows = Select(build_matched_);
-    ForEachMorsel(node, (rows.size() + kBatchRows - 1) / kBatchRows, out(), execution_,
-                  [&](size_t index, Task task) {
-                    const SelectionBuffer some(std::min(kBatchRows, rows.size() - (index * kBatchRows)));
-                    std::copy_n(&rows[index * kBatchRows], some.size(), some.data());
-                    out().Push(Gather(shape_.output_sources, nullptr, {}, &some), task);
-                  });
+    for (const JoinKey& key : node_.keys) {
+      if (key.filter) execution_.join_filters.erase(*key.filter);
+    }
   }
 
  private:
-  struct Slot {
-    explicit Slot(const Probe& probe)
-        : conditions(probe.shape_.conditions, probe.shape_.pair_layout, probe.execution_.settings()) {
-      if (!probe.shape_.mark_test) return;
-      mark_test.emplace(std::span(&probe.shape_.mark_test, 1), probe.shape_.pair_layout,
-                        probe.execution_.settings());
+  size_t key_count() const { return shape_.nulls_equal.size(); }
+
+  bool NeedsMatches() const {
+    return !shape_.keeps_unmatched_probe() && node_.type != JoinType::kAnti && node_.type != JoinType::kMark;
+  }
+
+  Batch Consolidated(Materialized& rows) {
+    return Consolidate(node_, rows, LayoutOf(shape_.build_exprs), execution_);
+  }
+
+  JoinTable Index(Batch build) {
+    build.columns.resize(key_count());
+    return {node_, std::move(build), shape_.nulls_equal, shape_.tests_probe() && shape_.keys_decide(),
+            execution_};
+  }
+
+  void Publish(size_t key, const Vector& values, std::shared_ptr<const KeyBitmap> bitmap) {
+    const PlanNode& right = node_.input(1);
+    const bool is_broadcast =
+        right.Is<ReceiveNode>() &&
+        execution_.plan.fragments[right.As<ReceiveNode>().fragment].distribution == Distribution::kBroadcast;
+    execution_.join_filters[*node_.keys[key].filter] =
+        std::make_shared<JoinFilter>(values, is_broadcast, std::move(bitmap));
+  }
+
+  void JoinInMemory(Materialized rows) {
+    const Batch build = Consolidated(rows);
+    const JoinTable table = Index(build);
+    for (size_t key = 0; key < node_.keys.size(); ++key) {
+      if (node_.keys[key].filter) Publish(key, build.columns[key], table.bitmap());
     }
-    RowFilter conditions;
-    std::optional<Evaluator> mark_test;
-  };
+    facts_.Add(shape_, build);
+    const std::unique_ptr<Probe> probe = MakeProbe(shape_, table, build, facts_, out_, execution_);
+    RunProjected(node_.input(0), shape_.probe_exprs, *probe, execution_);
+    probe->EmitBuildRows(node_);
+  }
 
-  /// The work on one probe batch.
-  struct Round {
-    const Batch& batch;
-    std::span<const Vector> keys;
-    Task task;
-    Slot& slot;
-    Mask matched;  // By probe row, if the join's type needs to know.
-    Mask unknown;  // Where a mark test gave NULL.
-  };
+  static size_t MemoryToJoin(size_t rows, size_t bytes) {
+    return bytes + (bytes / 2) + (rows * JoinTable::kMostBytesPerRow);
+  }
 
-  /// The given rows of either side or both; a side that is not given is NULL.
-  Batch Gather(std::span<const JoinShape::Source> sources, const Batch* probe,
-               const SelectionBuffer& probe_rows, const SelectionBuffer* build_rows) const {
-    Batch batch{.rows = probe != nullptr ? probe_rows.size() : build_rows->size()};
-    const bool whole_probe =
-        probe != nullptr && batch.rows == probe->rows && (build_rows == nullptr || table_.is_unique());
-    batch.columns.reserve(sources.size());
-    for (const JoinShape::Source& source : sources) {
-      if (source.side == Side::kProbe && probe != nullptr) {
-        const Vector& column = probe->columns[source.position];
-        batch.columns.push_back(whole_probe ? column : column.Take(View(probe_rows)));
-      } else if (source.side == Side::kBuild && build_rows != nullptr) {
-        batch.columns.push_back(build_.Take(source.position, *build_rows));
-      } else {
-        batch.columns.push_back(Vector::Constant({}, source.type, batch.rows));
+  HashSplit SplitFor(const SpilledRows& build, uint64_t level) const {
+    const size_t needed = MemoryToJoin(build.rows(), build.bytes());
+    return {key_count(), key_count() == 0 ? 1 : pressure_.FanOut(needed, pressure_.part_bytes()), level};
+  }
+
+  void JoinOutOfCore(const SpilledRows& build) {
+    const HashSplit split = SplitFor(build, 1);
+    MemoryReservation filter_memory(execution_.resources.budget);
+    const std::vector<SpilledRows> build_parts = SplitBuildSide(build, split, filter_memory);
+    SpillPartitioner probe(build.file, split, execution_);
+    RunProjected(node_.input(0), shape_.probe_exprs, probe, execution_);
+    JoinParts(build_parts, probe.Finish(), build.rows(), split.level);
+  }
+
+  /// Also learns the facts, and publishes the filters if their keys are small enough to hold.
+  std::vector<SpilledRows> SplitBuildSide(const SpilledRows& build, HashSplit split,
+                                          MemoryReservation& filter_memory) {
+    std::vector<size_t> filtered;
+    for (size_t key = 0; key < node_.keys.size(); ++key) {
+      if (node_.keys[key].filter) filtered.push_back(key);
+    }
+    const size_t filter_bytes =
+        Pick(build.Read(0), filtered).ByteSize() * build.rows() / build.blocks[0].rows;
+    if (filter_bytes > pressure_.part_bytes() / 2) filtered.clear();
+    if (!filtered.empty()) filter_memory.Grow(2 * filter_bytes);
+
+    std::vector<Batch> keys(build.blocks.size());
+    std::mutex mutex;
+    SpillPartitioner partitioner(build.file, split, execution_);
+    ForEachPart(node_, build.blocks.size(), execution_, [&](size_t block, size_t slot) {
+      const Batch rows = build.Read(block);
+      keys[block] = Pick(rows, filtered);
+      partitioner.Push(rows, {slot});
+      const std::scoped_lock lock(mutex);
+      facts_.Add(shape_, rows);
+    });
+    const Batch all_keys = Concatenate(keys);
+    for (size_t i = 0; i < filtered.size(); ++i) Publish(filtered[i], all_keys.columns[i], nullptr);
+    return partitioner.Finish();
+  }
+
+  void JoinParts(const std::vector<SpilledRows>& build_parts, const std::vector<SpilledRows>& probe_parts,
+                 size_t rows_before_split, uint64_t level) {
+    for (size_t part = 0; part < build_parts.size() && !out_.Satisfied(); ++part) {
+      const SpilledRows& build = build_parts[part];
+      const SpilledRows& probe = probe_parts[part];
+      if ((build.empty() && NeedsMatches()) || (probe.empty() && !shape_.keeps_unmatched_build())) continue;
+      const size_t rows = build.rows();
+      if (MemoryToJoin(rows, build.bytes()) <= pressure_.part_bytes() || rows > rows_before_split / 8 * 7 ||
+          level == kDeepestSplit) {
+        JoinPiecewise(build, probe);
+        continue;
       }
+      const HashSplit split = SplitFor(build, level + 1);
+      JoinParts(Repartition(node_, build, split, execution_), Repartition(node_, probe, split, execution_),
+                rows, split.level);
     }
-    return batch;
   }
 
-  bool BuildMatched(uint32_t row) const {
-    return std::atomic_ref(build_matched_[row]).load(std::memory_order_relaxed) != 0;
+  /// The blocks from `next` on that can be joined at once. Moves `next` past them.
+  SpilledRows NextPiece(const SpilledRows& build, size_t& next) const {
+    SpilledRows piece{build.file};
+    for (size_t needed = 0; next < build.blocks.size(); ++next) {
+      needed += MemoryToJoin(build.blocks[next].rows, build.blocks[next].bytes);
+      if (needed > pressure_.part_bytes() && !piece.empty()) break;
+      piece.blocks.push_back(build.blocks[next]);
+    }
+    return piece;
   }
 
-  /// Pairs up the candidates a batch at a time. Where one match settles a probe row, each row is given only a
-  /// few at first, and more in each pass if it is still unsettled.
-  void TryCandidates(Round& round) {
-    JoinTable::Candidates open = table_.Find(round.keys, round.batch.rows);
-    const uint32_t* entry_rows = table_.entry_rows();
-    const uint32_t* tags = table_.entry_tags();
-    const bool buckets_match_whole = shape_.tests_build() && shape_.keys_decide() && !table_.is_hashed();
-    for (size_t quota = shape_.tests_probe() ? 2 : UINT32_MAX; open.rows.size() > 0; quota *= 4) {
-      RowPairs pairs{SelectionBuffer(kBatchRows), SelectionBuffer(kBatchRows)};
-      size_t count = 0;
-      const auto flush = [&] {
-        execution_.control.cancellation.Check();
-        pairs.probe.Truncate(count);
-        pairs.build.Truncate(std::exchange(count, 0));
-        Consume(round, table_.is_hashed() ? table_.Verify(round.keys, pairs) : pairs);
-        pairs = {SelectionBuffer(kBatchRows), SelectionBuffer(kBatchRows)};
-      };
-      for (size_t i = 0; i < open.rows.size(); ++i) {
-        const uint32_t row = open.rows[i];
-        const auto end = static_cast<uint32_t>(std::min<size_t>(open.end[i], open.begin[i] + quota));
-        uint32_t entry = std::exchange(open.begin[i], end);
-        if (buckets_match_whole && entry < end && BuildMatched(entry_rows[entry])) continue;
-        for (; entry < end; ++entry) {
-          pairs.probe[count] = row;
-          pairs.build[count] = entry_rows[entry];
-          count += tags == nullptr || tags[entry] == static_cast<uint32_t>(open.hashes[row]) ? 1 : 0;
-          if (count < kBatchRows) continue;
-          flush();
-          if (!WantsMoreOf(round.task)) return;
+  void JoinPiecewise(const SpilledRows& build_rows, const SpilledRows& probe_rows) {
+    std::vector<std::vector<ProbeMarks>> marks(probe_rows.blocks.size());
+    size_t next = 0;
+    do {
+      Materialized piece = Load(node_, NextPiece(build_rows, next), execution_);
+      const bool is_last = next == build_rows.blocks.size();
+      const Batch build = Consolidated(piece);
+      const JoinTable table = Index(build);
+      const std::unique_ptr<Probe> probe = MakeProbe(shape_, table, build, facts_, out_, execution_);
+      ForEachMorsel(node_, marks.size(), out_, execution_, [&](size_t block, Task task) {
+        const Batch rows = probe_rows.Read(block);
+        marks[block].resize((rows.rows + kBatchRows - 1) / kBatchRows);
+        for (size_t first = 0; first < rows.rows && out_.WantsMoreOf(task); first += kBatchRows) {
+          probe->PushAgain(rows.Slice(first, std::min(kBatchRows, rows.rows - first)),
+                           marks[block][first / kBatchRows], is_last, task);
         }
-      }
-      flush();
-      if (!shape_.tests_probe()) return;
-      KeepUnsettled(open, round.matched);
-    }
+        if (is_last) marks[block] = {};
+      });
+      probe->EmitBuildRows(node_);
+    } while (next < build_rows.blocks.size() && !out_.Satisfied());
   }
 
-  static void KeepUnsettled(JoinTable::Candidates& open, const Mask& matched) {
-    size_t count = 0;
-    for (size_t i = 0; i < open.rows.size(); ++i) {
-      const bool unsettled = (matched[open.rows[i]] == 0) && (open.begin[i] < open.end[i]);
-      open.rows[count] = open.rows[i];
-      open.begin[count] = open.begin[i];
-      open.end[count] = open.end[i];
-      count += unsettled ? 1 : 0;
-    }
-    open.rows.Truncate(count);
-  }
-
-  /// Takes pairs with equal keys.
-  void Consume(Round& round, RowPairs pairs) {
-    const auto pair_columns = [&] {
-      return Gather(shape_.pair_sources, &round.batch, pairs.probe, &pairs.build);
-    };
-    if (pairs.size() > 0 && !shape_.conditions.empty())
-      pairs = pairs.Take(View(round.slot.conditions.Passing(pair_columns())));
-    if (pairs.size() == 0) return;
-    if (round.slot.mark_test) {
-      const Vector results = round.slot.mark_test->Evaluate(pair_columns()).front();
-      const Mask known = ValidMask(results);
-      for (size_t i = 0; i < pairs.size(); ++i) round.unknown[pairs.probe[i]] |= known[i] ^ 1;
-      pairs = pairs.Take(View(Select(TrueMask(results))));
-    }
-    if (round.matched.size() > 0) {
-      for (const uint32_t row : pairs.probe) {
-        if (shape_.type == JoinType::kSingle && round.matched[row] != 0) {
-          throw Error(errors::kSubqueryRows, "Single-row subquery returns more than one row.");
-        }
-        round.matched[row] = 1;
-      }
-    }
-    if (build_matched_.size() > 0) {
-      for (const uint32_t row : pairs.build)
-        std::atomic_ref(build_matched_[row]).store(1, std::memory_order_relaxed);
-    }
-    if (shape_.tests_probe() || shape_.tests_build()) return;
-    out().Push(Gather(shape_.output_sources, &round.batch, pairs.probe, &pairs.build), round.task);
-  }
-
-  void EmitProbeRows(const Round& round, const SelectionBuffer& rows) {
-    if (rows.size() > 0) out().Push(Gather(shape_.output_sources, &round.batch, rows, nullptr), round.task);
-  }
-
-  void EmitMarked(const Round& round) {
-    const size_t rows = round.batch.rows;
-    Vector mark = MaskToBooleans(round.matched);
-    if (shape_.mark_test || (shape_.key_is_mark_test && build_.size() > 0)) {
-      Mask known = shape_.mark_test      ? round.unknown
-                   : build_key_has_null_ ? Mask::Zeroed(rows)
-                                         : ValidMask(round.keys[0]);
-      if (shape_.mark_test) Invert(known);
-      for (size_t row = 0; row < rows; ++row) known[row] |= round.matched[row];
-      mark = std::move(mark).WithValidity(std::move(known));
-    }
-    Batch batch{.rows = rows};
-    for (const JoinShape::Source& source : shape_.output_sources) {
-      batch.columns.push_back(source.side == Side::kMark ? mark : round.batch.columns[source.position]);
-    }
-    out().Push(std::move(batch), round.task);
-  }
-
-  const JoinShape& shape_;
-  const JoinTable& table_;
-  BuildRows build_;
+  const JoinNode& node_;
+  const JoinShape shape_;
+  Consumer& out_;
   Execution& execution_;
-  Mask build_matched_;
-  bool build_key_has_null_ = false;
-  PerSlot<Slot> slots_;
+  const MemoryPressure pressure_;
+  BuildFacts facts_;
 };
-
-void PublishFilters(const JoinNode& node, const JoinTable& table, const Batch& build, Execution& execution) {
-  const PlanNode& right = node.input(1);
-  const bool is_broadcast =
-      right.Is<ReceiveNode>() &&
-      execution.plan.fragments[right.As<ReceiveNode>().fragment].distribution == Distribution::kBroadcast;
-  for (size_t i = 0; i < node.keys.size(); ++i) {
-    if (!node.keys[i].filter) continue;
-    execution.join_filters[*node.keys[i].filter] =
-        std::make_shared<JoinFilter>(build.columns[i], is_broadcast, table.bitmap());
-  }
-}
 
 }  // namespace
 
 void RunJoin(const JoinNode& node, const Layout& wanted, Consumer& out, Execution& execution) {
-  const JoinShape shape(node, wanted);
-  Collector collector(execution);
-  RunProjected(node.input(1), shape.build_exprs, collector, execution);
-  Materialized collected = collector.Finish();
-  const bool needs_matches =
-      !shape.keeps_unmatched_probe() && node.type != JoinType::kAnti && node.type != JoinType::kMark;
-  if (collected.batches.empty() && needs_matches) return Skip(node.input(0), execution);
-
-  const Batch build = Consolidate(node, collected, LayoutOf(shape.build_exprs), execution);
-  Batch keys = build;
-  keys.columns.resize(shape.nulls_equal.size());
-  const JoinTable table(node, std::move(keys), shape.nulls_equal, shape.tests_probe() && shape.keys_decide(),
-                        execution);
-  PublishFilters(node, table, build, execution);
-
-  Probe probe(shape, table, build, out, execution);
-  RunProjected(node.input(0), shape.probe_exprs, probe, execution);
-  probe.EmitBuildRows(node);
-  for (const JoinKey& key : node.keys) {
-    if (key.filter) execution.join_filters.erase(*key.filter);
-  }
+  Join(node, wanted, out, execution).Run();
 }
 
 }  // namespace firn

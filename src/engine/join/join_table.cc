@@ -19,8 +19,7 @@ JoinTable::JoinTable(const PlanNode& node, Batch keys, std::vector<bool> nulls_e
   }
   if (bitmap_) memory_.Grow(bitmap_->ByteSize());
   if (bitmap_ && membership_only) return;
-  // Buckets and entries, and as much again while they are built.
-  memory_.Grow(keys_.rows * (is_hashed() ? 32 : 16));
+  memory_.Grow(keys_.rows * kMostBytesPerRow / (is_hashed() ? 1 : 2));
   CountMemory(node, memory_.bytes(), execution);
 
   if (bitmap_) {

@@ -22,6 +22,9 @@ struct RowPairs {
 /// without keys all rows share one.
 class JoinTable {
  public:
+  /// Buckets and entries, and as much again while they are built.
+  static constexpr size_t kMostBytesPerRow = 32;
+
   /// For each probe row that may have matches, the run of entries to try.
   struct Candidates {
     SelectionBuffer rows;

@@ -4,115 +4,133 @@
 #include <utility>
 
 #include "engine/collector.h"
-#include "engine/operators.h"
 #include "engine/projection.h"
-#include "expr/comparison.h"
-#include "plan/relational.h"
 
 namespace firn {
 namespace {
 
-/// Past this limit, sorting everything is no slower than pruning again and again.
-constexpr uint64_t kLargestTopK = 1 << 20;
+/// A prefix, a partition number and two row numbers.
+constexpr size_t kOrderBytesPerRow = 18;
+/// That, and room for a window's own arrays.
+constexpr size_t kPlannedBytesPerRow = 40;
+constexpr size_t kRunBlockBytes = size_t{128} << 10;
 
-/// Keeps, on each thread, little more than the best `limit` rows. Once it has that many, the worst one's
-/// first key turns most rows away unsorted.
-class TopK final : public Consumer {
+size_t MemoryToSort(const SpillBlock& block) {
+  return (2 * block.bytes) + (block.rows * kPlannedBytesPerRow);
+}
+
+/// Sorts rows that do not fit in memory. It writes them again as sorted runs, and reads the runs' blocks in
+/// order of their first rows: whatever sorts before the first row of the next unread block is then final, and
+/// at most one block of each run is left over.
+class ExternalSort {
  public:
-  TopK(std::span<const SortKey> keys, uint64_t limit, Execution& execution)
-      : keys_(keys),
-        limit_(limit),
-        budget_(execution.resources.budget),
-        slots_(execution),
-        can_compete_(
-            MakeCompareKernel(keys[0].descending ? CompareOp::kGreaterEqual : CompareOp::kLessEqual)) {}
+  ExternalSort(const PlanNode& node, const SortRequest& request, Layout layout, Execution& execution)
+      : node_(node),
+        request_(request),
+        layout_(std::move(layout)),
+        execution_(execution),
+        part_bytes_(MemoryPressure(execution).part_bytes()) {}
 
-  void Push(Batch batch, Task task) override {
-    Slot& slot = slots_.Get(task.slot, budget_);
-    if (slot.threshold) batch = batch.Take(View(Contenders(batch.columns[0].Flatten(), *slot.threshold)));
-    if (batch.rows == 0) return;
-    slot.rows += batch.rows;
-    slot.memory.Grow(batch.ByteSize());
-    slot.batches.push_back(std::move(batch));
-    if (slot.rows >= std::max<uint64_t>(2 * limit_, kBatchRows / 2)) Prune(slot);
+  void WriteRuns(const SpilledRows& unsorted) {
+    runs_.file = unsorted.file;
+    for (size_t next = 0; next < unsorted.blocks.size();) {
+      const SpilledRows piece = NextPiece(unsorted, next, part_bytes_);
+      const SortedRows run(node_, request_.keys, Load(node_, piece, execution_), layout_, {}, execution_);
+      const size_t block_bytes = std::min(kRunBlockBytes, part_bytes_ / 64);
+      WriteRun(run, std::max<size_t>(block_bytes * piece.rows() / (piece.bytes() + 1), 16));
+    }
   }
 
-  Materialized Finish() {
-    Materialized kept;
-    for (Slot* slot : slots_.All()) {
-      std::ranges::move(slot->batches, std::back_inserter(kept.batches));
-      kept.memory.push_back(std::move(slot->memory));
+  void Merge(const Consumer& out, FunctionRef<void(const SortedRows&)> use) {
+    const Batch firsts = OrderBlocks();
+    Batch left_over;
+    for (size_t next = 0; next < runs_.blocks.size() && !out.Satisfied();) {
+      // Reading as much as is left over keeps the work linear when a group is large.
+      const size_t left_bytes = left_over.ByteSize();
+      const size_t most = std::max(part_bytes_, MemoryToSort({.rows = left_over.rows, .bytes = left_bytes}));
+      Materialized rows = Load(node_, NextPiece(runs_, next, most), execution_);
+      rows.memory.back().Grow(left_bytes);
+      if (left_over.rows > 0) rows.batches.insert(rows.batches.begin(), std::exchange(left_over, {}));
+      SortedRows part(node_, request_.keys, std::move(rows), layout_, {}, execution_);
+      if (next < runs_.blocks.size()) {
+        const size_t final_rows = CountFinal(part, firsts.Slice(next, 1));
+        left_over = Detach(part.rows().Take(part.order().subspan(final_rows)));
+        part.Truncate(final_rows);
+      }
+      if (!part.order().empty()) use(part);
     }
-    return kept;
   }
 
  private:
-  struct Slot {
-    explicit Slot(MemoryBudget& budget) : memory(budget) {}
-    std::vector<Batch> batches;
-    size_t rows = 0;
-    std::optional<Vector> threshold;
-    MemoryReservation memory;
-  };
-
-  SelectionBuffer Contenders(const Vector& values, const Vector& threshold) const {
-    const Vector sides[] = {values, threshold.Slice(0, values.size())};
-    const Mask mask = TrueMask(can_compete_->Run(sides, values.size()));
-    if (const uint8_t* valid = values.validity()) {
-      for (size_t row = 0; row < mask.size(); ++row)
-        mask[row] = valid[row] != 0 ? mask[row] : keys_[0].nulls_first;
+  static SpilledRows NextPiece(const SpilledRows& rows, size_t& next, size_t most) {
+    SpilledRows piece{rows.file};
+    for (size_t needed = 0; next < rows.blocks.size() && needed < most; ++next) {
+      needed += MemoryToSort(rows.blocks[next]);
+      piece.blocks.push_back(rows.blocks[next]);
     }
-    return Select(mask);
+    return piece;
   }
 
-  void Prune(Slot& slot) const {
-    const Batch all = Concatenate(slot.batches);
-    Batch best = all.Take(View(RowOrder(keys_, all.columns, all.rows).First(limit_)));
-    for (Vector& column : best.columns) column = Detached(column);
-    if (!best.columns[0].IsNull(best.rows - 1)) slot.threshold = best.columns[0].Repeat(best.rows - 1, 1);
-    slot.rows = best.rows;
-    slot.memory.Resize(best.ByteSize());
-    slot.batches = {std::move(best)};
+  Batch KeysOf(Batch rows) const {
+    rows.columns.resize(request_.keys.size());
+    return rows;
   }
 
-  /// A copy that does not keep the discarded rows' strings alive.
-  static Vector Detached(const Vector& column) {
-    if (column.physical() != Physical::kString) return column;
-    auto heap = std::make_shared<StringHeap>();
-    Buffer<StringRef> copies(column.size());
-    for (size_t row = 0; row < column.size(); ++row) copies[row] = heap->Add(column.StringAt(row).view());
-    return Vector::Strings(std::move(copies), std::move(heap)).WithValidityOf(column);
+  void WriteRun(const SortedRows& run, size_t block_rows) {
+    const Selection order = run.order();
+    const size_t first_block = runs_.blocks.size();
+    const SelectionBuffer firsts((order.size() + block_rows - 1) / block_rows);
+    runs_.blocks.resize(first_block + firsts.size());
+    ForEachPart(node_, firsts.size(), execution_, [&](size_t block, size_t) {
+      const size_t first = block * block_rows;
+      firsts[block] = order[first];
+      runs_.blocks[first_block + block] = runs_.file->Write(
+          run.rows().Take(order.subspan(first, std::min(block_rows, order.size() - first))));
+    });
+    first_keys_.push_back(Detach(KeysOf(run.rows()).Take(View(firsts))));
   }
 
-  std::span<const SortKey> keys_;
-  uint64_t limit_;
-  MemoryBudget& budget_;
-  PerSlot<Slot> slots_;
-  std::unique_ptr<Kernel> can_compete_;  // Keeps no state, so threads share it.
+  /// Gives the keys of each block's first row.
+  Batch OrderBlocks() {
+    const Batch firsts = Concatenate(std::exchange(first_keys_, {}));
+    const SelectionBuffer order = RowOrder(request_.keys, firsts.columns, firsts.rows).First(firsts.rows);
+    const std::vector<SpillBlock> unordered = runs_.blocks;
+    for (size_t i = 0; i < order.size(); ++i) runs_.blocks[i] = unordered[order[i]];
+    return firsts.Take(View(order));
+  }
+
+  /// How many rows of `part` can be given, if no unread row sorts before `unread`.
+  size_t CountFinal(const SortedRows& part, const Batch& unread) const {
+    const Batch keys = KeysOf(part.rows());
+    const auto is_final = [&](uint32_t row) {
+      const Batch rows[] = {keys.Slice(row, 1), unread};
+      const Batch pair = Concatenate(rows);
+      const int order = RowOrder(request_.keys, pair.columns, 2)
+                            .Compare(0, 1, 0, request_.group_keys.value_or(request_.keys.size()));
+      return order < 0 || (order == 0 && !request_.group_keys);
+    };
+    return std::ranges::partition_point(part.order(), is_final) - part.order().begin();
+  }
+
+  const PlanNode& node_;
+  const SortRequest& request_;
+  const Layout layout_;
+  Execution& execution_;
+  const size_t part_bytes_;
+  SpilledRows runs_;
+  std::vector<Batch> first_keys_;
 };
 
 }  // namespace
 
-SortedRows::SortedRows(const PlanNode& node, std::span<const SortKey> keys,
-                       const std::vector<ExprPtr>& carried, std::optional<uint64_t> limit,
-                       Execution& execution)
-    : key_count_(keys.size()) {
-  std::vector<ExprPtr> exprs;
-  for (const SortKey& key : keys) exprs.push_back(key.value);
-  exprs.insert(exprs.end(), carried.begin(), carried.end());
-  const auto collect = [&](auto&& consumer) {
-    RunProjected(node.input(), exprs, consumer, execution);
-    return consumer.Finish();
-  };
-  const bool is_top_k = limit && *limit > 0 && *limit <= kLargestTopK && !keys.empty();
-  collected_ = is_top_k ? collect(TopK(keys, *limit, execution)) : collect(Collector(execution));
-  rows_ = Consolidate(node, collected_, LayoutOf(exprs), execution);
-
-  // A prefix, a partition number and two row numbers.
-  collected_.memory.emplace_back(execution.resources.budget).Grow(rows_.rows * 18);
+SortedRows::SortedRows(const PlanNode& node, std::span<const SortKey> keys, Materialized rows,
+                       const Layout& layout, std::optional<uint64_t> limit, Execution& execution)
+    : key_count_(keys.size()),
+      collected_(std::move(rows)),
+      rows_(Consolidate(node, collected_, layout, execution)) {
+  collected_.memory.emplace_back(execution.resources.budget).Grow(rows_.rows * kOrderBytesPerRow);
   comparator_.emplace(keys, rows_.columns, rows_.rows);
-  order_ = is_top_k ? comparator_->First(*limit) : comparator_->All(node, execution);
-  if (limit && *limit < order_.size()) order_.Truncate(*limit);
+  order_ = limit ? comparator_->First(*limit) : comparator_->All(node, execution);
 }
 
 void SortedRows::ForEachBatch(const PlanNode& node, const Consumer& out, Execution& execution,
@@ -124,13 +142,27 @@ void SortedRows::ForEachBatch(const PlanNode& node, const Consumer& out, Executi
                 });
 }
 
-void RunSort(const SortNode& node, const Layout& wanted, Consumer& out, Execution& execution) {
-  const SortedRows sorted(node, node.keys, ColumnsOf(wanted), node.limit, execution);
-  sorted.ForEachBatch(node, out, execution, [&](size_t, Selection rows, Task task) {
-    Batch batch{.rows = rows.size()};
-    for (const Vector& column : sorted.carried()) batch.columns.push_back(column.Take(rows));
-    out.Push(std::move(batch), task);
-  });
+std::vector<ExprPtr> SortInput(std::span<const SortKey> keys, const std::vector<ExprPtr>& carried) {
+  std::vector<ExprPtr> exprs;
+  for (const SortKey& key : keys) exprs.push_back(key.value);
+  exprs.append_range(carried);
+  return exprs;
+}
+
+void ForEachSortedPart(const PlanNode& node, const SortRequest& request, const Consumer& out,
+                       Execution& execution, FunctionRef<void(const SortedRows&)> use) {
+  const std::vector<ExprPtr> exprs = SortInput(request.keys, request.carried);
+  RowCollector collector(node, kPlannedBytesPerRow, execution);
+  RunProjected(node.input(), exprs, collector, execution);
+  Materialized rows = collector.Finish();
+  if (!rows.spilled.empty() && request.group_keys == 0) rows = Load(node, rows.spilled, execution);
+  if (!rows.spilled.empty()) {
+    ExternalSort sort(node, request, LayoutOf(exprs), execution);
+    sort.WriteRuns(rows.spilled);
+    sort.Merge(out, use);
+  } else if (!rows.batches.empty()) {
+    use(SortedRows(node, request.keys, std::move(rows), LayoutOf(exprs), {}, execution));
+  }
 }
 
 }  // namespace firn

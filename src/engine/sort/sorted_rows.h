@@ -8,18 +8,23 @@
 
 namespace firn {
 
-/// All the rows of an operator's input, and their order.
+/// Rows in memory, and their order. The columns are the values of the keys, then those that are carried.
 class SortedRows {
  public:
-  /// Runs the input of `node`, and keeps `keys` and `carried` of each row. Given a `limit`, only that many
-  /// rows are put in order, and little more is kept. `keys` must outlive this.
-  SortedRows(const PlanNode& node, std::span<const SortKey> keys, const std::vector<ExprPtr>& carried,
+  /// Given a `limit`, only that many rows are put in order. `keys` must outlive this.
+  SortedRows(const PlanNode& node, std::span<const SortKey> keys, Materialized rows, const Layout& layout,
              std::optional<uint64_t> limit, Execution& execution);
+  SortedRows(const SortedRows&) = delete;
+  SortedRows& operator=(const SortedRows&) = delete;
 
-  /// The carried columns, in the input's order.
+  /// As they came, with any that `order()` leaves out.
+  const Batch& rows() const { return rows_; }
   std::span<const Vector> carried() const { return std::span(rows_.columns).subspan(key_count_); }
   Selection order() const { return View(order_); }
   const RowOrder& comparator() const { return *comparator_; }
+
+  /// Leaves all but the first `count` rows out of `order()`.
+  void Truncate(size_t count) { order_.Truncate(count); }
 
   /// Calls `push(first, rows, task)` for each batch's worth of `order()`, as the source `node`.
   void ForEachBatch(const PlanNode& node, const Consumer& out, Execution& execution,
@@ -32,5 +37,20 @@ class SortedRows {
   std::optional<RowOrder> comparator_;
   SelectionBuffer order_;
 };
+
+struct SortRequest {
+  std::span<const SortKey> keys;
+  std::vector<ExprPtr> carried;
+  /// If set, rows that are equal in this many leading keys stay in one part, which must fit in memory.
+  std::optional<size_t> group_keys;
+};
+
+/// Runs the input of `node`, and gives its rows to `use` in order: all at once if they fit in memory, else in
+/// several parts, until `out` is satisfied. No part is empty.
+void ForEachSortedPart(const PlanNode& node, const SortRequest& request, const Consumer& out,
+                       Execution& execution, FunctionRef<void(const SortedRows&)> use);
+
+/// What a sort asks of its input: the keys, then `carried`.
+std::vector<ExprPtr> SortInput(std::span<const SortKey> keys, const std::vector<ExprPtr>& carried);
 
 }  // namespace firn

@@ -93,7 +93,8 @@ class Calculation {
     if (values.size() == 0) {
       const Vector unsorted = sorted_.carried()[index].Flatten();
       memory_.Grow(unsorted.size() * (ByteWidth(unsorted.physical()) + 1));
-      values = expr->is_constant() ? unsorted : unsorted.Take(sorted_.order());
+      values =
+          expr->is_constant() ? unsorted.Slice(0, sorted_.order().size()) : unsorted.Take(sorted_.order());
     }
     return values;
   }
@@ -121,21 +122,21 @@ void RunWindow(const WindowNode& node, const Layout& wanted, Consumer& out, Exec
     const auto found = functions.find(column.id);
     found == functions.end() ? carried.Add(MakeColumn(column)) : carried.AddInputsOf(*found->second);
   }
-  const SortedRows sorted(node, keys, carried.exprs(), std::nullopt, execution);
-  if (sorted.order().empty()) return;
-
-  Calculation calculation(node, carried, sorted, execution);
-  std::vector<window::Calculator> columns;
-  for (const Column& column : wanted) {
-    const auto found = functions.find(column.id);
-    columns.push_back(found == functions.end() ? calculation.PassOn(column)
-                                               : calculation.Prepare(*found->second));
-  }
-  sorted.ForEachBatch(node, out, execution, [&](size_t first, Selection rows, Task task) {
-    const window::RowRange range{static_cast<uint32_t>(first), static_cast<uint32_t>(first + rows.size())};
-    Batch batch{.rows = rows.size()};
-    for (const window::Calculator& column : columns) batch.columns.push_back(column(range));
-    out.Push(std::move(batch), task);
+  const SortRequest request{keys, carried.exprs(), node.partition_by.size()};
+  ForEachSortedPart(node, request, out, execution, [&](const SortedRows& sorted) {
+    Calculation calculation(node, carried, sorted, execution);
+    std::vector<window::Calculator> columns;
+    for (const Column& column : wanted) {
+      const auto found = functions.find(column.id);
+      columns.push_back(found == functions.end() ? calculation.PassOn(column)
+                                                 : calculation.Prepare(*found->second));
+    }
+    sorted.ForEachBatch(node, out, execution, [&](size_t first, Selection rows, Task task) {
+      const window::RowRange range{static_cast<uint32_t>(first), static_cast<uint32_t>(first + rows.size())};
+      Batch batch{.rows = rows.size()};
+      for (const window::Calculator& column : columns) batch.columns.push_back(column(range));
+      out.Push(std::move(batch), task);
+    });
   });
 }
 

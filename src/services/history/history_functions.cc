@@ -138,6 +138,10 @@ Json Statistics(const OperatorProfile& profile, const QueryFacts& facts) {
     statistics["input_rows"] = statistics.value("input_rows", uint64_t{0}) + input.counters.rows;
   }
   if (counters.memory_bytes > 0) statistics["memory_bytes"] = counters.memory_bytes;
+  if (counters.bytes_spilled_local + counters.bytes_spilled_remote > 0) {
+    statistics["spilling"] = {{"bytes_spilled_local_storage", counters.bytes_spilled_local},
+                              {"bytes_spilled_remote_storage", counters.bytes_spilled_remote}};
+  }
   if (profile.type != "TableScan") return statistics;
   statistics["pruning"] = {{"partitions_scanned", counters.files_total - counters.files_pruned},
                            {"partitions_total", counters.files_total},

@@ -3,6 +3,7 @@
 #include <charconv>
 #include <utility>
 
+#include "engine/spill/spill_file.h"
 #include "services/loading/stage_files.h"
 #include "services/upkeep/clustering_order.h"
 #include "storage/partition_layout.h"
@@ -45,12 +46,30 @@ void Collection::ForgetPurgedObjects() {
   }
 }
 
+// Ages are counted from when a file was first listed, since the store's clock may not be ours.
+void Collection::RemoveAbandonedSpill(int64_t settled) {
+  const std::vector<ObjectInfo> objects = account_.store().List(kSpillPrefix);
+  const int64_t now = account_.clock().Now();
+  std::map<std::string, int64_t> seen;
+  for (const ObjectInfo& object : objects) {
+    const auto earlier = spill_first_seen_.find(object.key);
+    const int64_t since = earlier == spill_first_seen_.end() ? now : earlier->second;
+    if (since < settled) {
+      account_.store().Delete(object.key);
+    } else {
+      seen[object.key] = since;
+    }
+  }
+  spill_first_seen_ = std::move(seen);
+}
+
 void Collection::Run() {
   Collector collector(account_.catalog());
   collector.ExpireHistory();
   collector.MarkUnreachable();
   collector.MarkOrphans(ListPartitions());
   collector.Sweep([&](FileId file) { account_.store().Delete(PartitionKey(file)); });
+  RemoveAbandonedSpill(collector.SettledTime());
   ForgetPurgedObjects();
 }
 

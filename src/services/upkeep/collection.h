@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <string>
 #include <unordered_map>
 #include <vector>
 
@@ -20,10 +22,12 @@ class Collection {
  private:
   std::vector<StoredFile> ListPartitions();
   void ForgetPurgedObjects();
+  void RemoveAbandonedSpill(int64_t settled);
 
   Account& account_;
   /// Stands in for when each file was written, since the object store's clock need not agree with ours.
   std::unordered_map<FileId, int64_t> first_seen_;
+  std::map<std::string, int64_t> spill_first_seen_;
 };
 
 }  // namespace firn
