@@ -196,21 +196,38 @@ Vector RunDivide(const Operands& in) {
   return digits >= 0 ? Quotient(in.a, digits, in.b) : Quotient(in.a, 0, ScaleUp(in.b, -digits));
 }
 
+/// (a * 10^a_digits) % (b * 10^b_digits), where either product may pass 38 digits. One of the two counts is
+/// 0.
+Int128 WideRemainder(Int128 a, int a_digits, Int128 b, int b_digits) {
+  if (b == 0) ThrowDivisionByZero();
+  const std::optional<Int128> divisor = Checked(Operation::kMultiply, b < 0 ? -b : b, PowerOfTen(b_digits));
+  if (!divisor) return a;
+  auto rest = static_cast<UInt128>((a < 0 ? -a : a) % *divisor);
+  for (; a_digits > 0; --a_digits) {  // Times ten, in steps that fit in 128 bits.
+    const UInt128 twice = 2 * rest % *divisor;
+    rest = ((2 * (2 * twice % *divisor)) + twice) % *divisor;
+  }
+  return a < 0 ? -static_cast<Int128>(rest) : static_cast<Int128>(rest);
+}
+
 Vector RunRemainder(const Operands& in) {
   if (in.are_doubles()) {
     CheckDoubleDivisors(in.a, in.b);
     return CombineDoubles(in.a, in.b, [](double x, double y) { return std::fmod(x, y); });
   }
   const int scale = std::max(in.a_scale, in.b_scale);
-  const Vector a = ScaleUp(in.a, scale - in.a_scale);
-  const Vector b = ScaleUp(in.b, scale - in.b_scale);
-  const auto remainder = [](auto x, auto y) {
+  const int a_digits = scale - in.a_scale;
+  const int b_digits = scale - in.b_scale;
+  const auto narrow = [](int64_t x, int64_t y) {
     if (y == 0) ThrowDivisionByZero();
     return x % y;
   };
-  const bool narrow = std::max(Magnitude(a), Magnitude(b)) < INT64_MAX;
-  return ToScale(narrow ? RowByRow<int64_t>(a, b, remainder) : RowByRow<Int128>(a, b, remainder), scale,
-                 in.result_scale());
+  const auto wide = [&](Int128 x, Int128 y) { return WideRemainder(x, a_digits, y, b_digits); };
+  const bool is_narrow = Magnitude(in.a) < INT64_MAX / PowerOfTen(a_digits) &&
+                         Magnitude(in.b) < INT64_MAX / PowerOfTen(b_digits);
+  return ToScale(is_narrow ? RowByRow<int64_t>(ScaleUp(in.a, a_digits), ScaleUp(in.b, b_digits), narrow)
+                           : RowByRow<Int128>(in.a, in.b, wide),
+                 scale, in.result_scale());
 }
 
 Vector RunNegate(const Operands& in) {
