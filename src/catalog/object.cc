@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/error_codes.h"
+#include "data/collation.h"
 
 namespace firn {
 
@@ -33,6 +34,7 @@ FieldId TableDefinition::AddColumn(TableColumn column) {
     throw Error(errors::kDuplicateColumn, fmt::format("duplicate column name '{}'", column.name));
   }
   column.field = next_field++;
+  column.type.collation = Collation(column.type.collation).Implicit().bits();
   return columns.emplace_back(std::move(column)).field;
 }
 

@@ -71,9 +71,8 @@ struct TableColumn {
   std::optional<std::string> default_text;  ///< SQL.
   Value if_absent;                          ///< What it reads as in files written before it was added.
   std::optional<std::string> comment;
-  std::string collation;  ///< Empty for none.
   ObjectId identity = 0;  ///< The sequence behind AUTOINCREMENT.
-  FIRN_FIELDS(field, name, type, not_null, default_text, if_absent, comment, collation, identity)
+  FIRN_FIELDS(field, name, type, not_null, default_text, if_absent, comment, identity)
 };
 
 /// Declared, never enforced.

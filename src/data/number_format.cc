@@ -15,6 +15,7 @@ namespace {
 
 constexpr ErrorKind kBadModel{100139, "22007"};
 constexpr int kMaxHexDigits = 32;
+constexpr int kMostExactDigits = 1000;
 
 /// A number of any size: 0.<digits> times 10^point. The digits have no zeros at either end.
 struct Digits {
@@ -111,10 +112,12 @@ NumberFormat::Model NumberFormat::Compile(std::string_view model) {
     if (Take(rest, "\"")) {
       if (!rest.contains('"')) throw bad("a quote is not closed");
       for (; !Take(rest, "\""); rest.remove_prefix(1)) add(Element::kLiteral, rest[0]);
+      if (rest.starts_with('"')) add(Element::kLiteral, '"');  // A doubled quote stands for one.
     } else if (Take(rest, "FM")) {
       pads = !pads;
     } else if (Take(rest, "FX")) {
-      throw NotImplemented("FX in a format model");
+      if (!result.steps.empty()) throw NotImplemented("FX after the start of a format model");
+      result.is_exact = !result.is_exact;
     } else if (Take(rest, "TME")) {
       add(Element::kMinimal, rest.data()[-1]);
     } else if (Take(rest, "TM9") || Take(rest, "TM") || Take(rest, "AUTO")) {
@@ -322,7 +325,20 @@ void NumberFormat::Print(double value, std::string& out) const {
 }
 
 bool NumberFormat::Parse(std::string_view text, std::string& plain) const {
-  return std::ranges::any_of(models_, [&](const Model& model) { return Parse(model, text, plain); });
+  return std::ranges::any_of(models_, [&](const Model& model) {
+    std::string number;
+    if (!Parse(model, text, number) || (model.is_exact && !PrintsAs(model, number, text))) return false;
+    plain += number;
+    return true;
+  });
+}
+
+bool NumberFormat::PrintsAs(const Model& model, std::string_view plain, std::string_view text) {
+  // Written out in full, a number with a vast exponent would take a vast text.
+  if (std::abs(Digits(plain).point) > kMostExactDigits) return false;
+  std::string printed;
+  Printer(model, plain, printed).Print();
+  return TrimSpace(printed) == TrimSpace(text);
 }
 
 bool NumberFormat::Parse(const Model& model, std::string_view text, std::string& plain) {

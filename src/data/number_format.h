@@ -48,6 +48,7 @@ class NumberFormat {
     int whole_digits = 0;
     int fraction_digits = 0;
     bool blank_zero = false;
+    bool is_exact = false;  // FX: it reads only what it would print.
 
     bool Has(Element element) const;
   };
@@ -55,6 +56,7 @@ class NumberFormat {
 
   static Model Compile(std::string_view model);
   static bool Parse(const Model& model, std::string_view text, std::string& plain);
+  static bool PrintsAs(const Model& model, std::string_view plain, std::string_view text);
 
   std::vector<Model> models_;
 };

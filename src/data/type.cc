@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/error.h"
+#include "data/collation.h"
 
 namespace firn {
 
@@ -17,7 +18,8 @@ std::string Type::ToString() const {
     case TypeId::kFloat:
       return "FLOAT";
     case TypeId::kText:
-      return fmt::format("VARCHAR({})", length);
+      if (collation == 0) return fmt::format("VARCHAR({})", length);
+      return fmt::format("VARCHAR({}) COLLATE '{}'", length, Collation(collation).ToString());
     case TypeId::kBinary:
       return fmt::format("BINARY({})", length);
     case TypeId::kDate:

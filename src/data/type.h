@@ -38,10 +38,11 @@ inline constexpr int kTzOffsetBias = 1440;
 /// A SQL type. It says nothing of physical width, which each vector chooses for itself.
 struct Type {
   TypeId id = TypeId::kNull;
-  uint8_t precision = 0;  ///< NUMBER.
-  uint8_t scale = 0;      ///< NUMBER, TIME and timestamps.
-  uint32_t length = 0;    ///< Characters of text; bytes of BINARY.
-  FIRN_FIELDS(id, precision, scale, length)
+  uint8_t precision = 0;   ///< NUMBER.
+  uint8_t scale = 0;       ///< NUMBER, TIME and timestamps.
+  uint32_t length = 0;     ///< Characters of text; bytes of BINARY.
+  uint64_t collation = 0;  ///< Of text, as data/collation.h packs it; 0 for none.
+  FIRN_FIELDS(id, precision, scale, length, collation)
 
   static constexpr Type Null() { return {}; }
   static constexpr Type Boolean() { return {TypeId::kBoolean}; }

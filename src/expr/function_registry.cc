@@ -8,6 +8,7 @@
 
 #include "base/ascii.h"
 #include "base/error_codes.h"
+#include "expr/collated.h"
 #include "expr/functions/families.h"
 #include "expr/semi_structured.h"
 #include "expr/typing.h"
@@ -216,6 +217,9 @@ ExprPtr BindFunction(std::string_view name, std::vector<ExprPtr> args, const Set
                             function->arity.max, args.size()));
   }
   const FunctionCall call(name, std::move(args), settings);
+  if (std::ranges::any_of(call.args(), [](const ExprPtr& arg) { return arg->type.collation != 0; })) {
+    if (ExprPtr collated = BindCollatedCall(call)) return collated;
+  }
   if (function->rule != nullptr) return function->rule(call);
   for (const Overload* overload : function->overloads) {
     if (Accepts(*overload, call)) return BindOverload(*overload, call);

@@ -39,9 +39,11 @@ ExprPtr VariantArgument(const FunctionCall& call, size_t index, Parameter parame
 bool CanCastSemiStructured(const Type& from, const Type& to, CastMode mode);
 ExprPtr CastSemiStructured(ExprPtr value, const Type& to);
 
-/// A BINARY that is ordered as the semi-structured `value` is, and from which Unranked gets it back: for
+/// Whether it is held as bytes that are not in the order of its values.
+inline bool NeedsRanking(const Type& type) { return type.is_semi_structured() || type.collation != 0; }
+/// For such a type, a BINARY that is ordered as `value` is, and from which Unranked gets it back: for
 /// taking the least or greatest by machine value.
-ExprPtr Ranked(ExprPtr value);
+ExprPtr Ranked(const ExprPtr& value);
 ExprPtr Unranked(ExprPtr ranked, const Type& type);
 
 /// A bound lambda expression. `body` may also read other columns.

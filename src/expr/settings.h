@@ -16,6 +16,8 @@ struct Settings {
   /// Session parameters by upper-case name, as text; booleans are "true" and "false".
   std::map<std::string, std::string, std::less<>> parameters;
   FIRN_FIELDS(statement_time, parameters)
+  /// The rank of the worker that evaluates, which each sets in its own copy.
+  uint32_t worker = 0;
 
   std::string_view Get(std::string_view name, std::string_view otherwise) const {
     const auto found = parameters.find(name);

@@ -10,6 +10,7 @@
 #include "data/int_math.h"
 #include "data/scalar_text.h"
 #include "data/variant/order.h"
+#include "expr/collated.h"
 #include "expr/function_call.h"
 
 namespace firn {
@@ -47,7 +48,8 @@ bool Yields(const Type& from, const Type& to) {
 Type Unify(const Type& a, const Type& b) {
   if (a.id == b.id) {
     if (a.id == TypeId::kNumber) return WiderNumber(a, b);
-    return {a.id, 0, std::max(a.scale, b.scale), std::max(a.length, b.length)};
+    return {a.id, 0, std::max(a.scale, b.scale), std::max(a.length, b.length),
+            Collation::Merge(Collation(a.collation), Collation(b.collation)).bits()};
   }
   const bool a_yields = Yields(a, b);
   if (!a_yields && !Yields(b, a)) {
@@ -57,7 +59,7 @@ Type Unify(const Type& a, const Type& b) {
   }
   Type result = a_yields ? b : a;
   const Type& other = a_yields ? a : b;
-  if (other.id == TypeId::kVariant && result.id == TypeId::kText) return Type::Text();
+  if (other.id == TypeId::kVariant && result.id == TypeId::kText) result.length = kMaxTextLength;
   if (other.id == TypeId::kVariant && result.id == TypeId::kBinary) return Type::Binary();
   if (result.is_timestamp() || result.id == TypeId::kTime) {
     result.scale =
@@ -95,7 +97,8 @@ ExprPtr TextToCompareWith(const Type& number, const ExprPtr& text, const Setting
 }
 
 bool ComparesAsItIs(const Type& type, const Type& common) {
-  return type.id == common.id && (type.id != TypeId::kNumber || type.scale == common.scale);
+  return type.id == common.id && type.collation == common.collation &&
+         (type.id != TypeId::kNumber || type.scale == common.scale);
 }
 
 }  // namespace
@@ -119,6 +122,7 @@ ExprPtr ComparisonKey(ExprPtr value) {
     return MakeConstant(bytes.is_null() ? Value() : Value::String(VariantKey(Variant(bytes.string()))),
                         Type::Binary());
   }
+  if (value->type.collation != 0) return CollationKey(std::move(value));
   if (value->type.id != TypeId::kTimestampTz) return value;
   const Type type = Type::Timestamp(TypeId::kTimestampLtz, value->type.scale);
   if (value->is_constant() && !value->value.is_null()) {

@@ -27,7 +27,8 @@ ExprPtr BindCast(ExprPtr value, const Type& to, CastMode mode, const Settings& s
 Type CommonType(std::span<const ExprPtr> values, const Settings& settings);
 
 /// The engine compares, joins, groups and sorts machine values. This gives an expression whose machine values
-/// are equal and ordered as `value`'s SQL values are: `value` itself, but for TIMESTAMP_TZ and VARIANT.
+/// are equal and ordered as `value`'s SQL values are: `value` itself, but for TIMESTAMP_TZ, VARIANT and
+/// collated text.
 ExprPtr ComparisonKey(ExprPtr value);
 
 /// A kCompare over comparison keys of one type.

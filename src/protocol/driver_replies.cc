@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error_codes.h"
+#include "data/collation.h"
 #include "protocol/result_chunks.h"
 #include "protocol/stage_routes.h"
 #include "results/driver_types.h"
@@ -64,7 +65,7 @@ Json Describe(const std::vector<ResultColumn>& columns) {
     entry["database"] = column.database;
     entry["schema"] = column.schema;
     entry["table"] = column.table;
-    entry["collation"] = nullptr;
+    entry["collation"] = OrNull(Collation(column.type.collation).ToString());
   }
   return list;
 }

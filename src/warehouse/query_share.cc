@@ -37,6 +37,7 @@ QueryShare::QueryShare(const PrepareRequest& request, WorkerResources resources,
       plan_(Deserialize<PhysicalPlan>(request.plan)),
       context_(plan_, resources, *this, control_),
       last_contact_(MonotonicNanos()) {
+  plan_.settings.worker = rank_;
   for (const std::string& address : request.addresses) channels_.push_back(network.Reach(address));
   std::vector<bool> received_by_all(plan_.fragments.size());
   for (const Fragment& fragment : plan_.fragments) {

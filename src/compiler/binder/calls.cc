@@ -151,8 +151,10 @@ std::vector<ExprPtr> BindArgumentList(const std::string& name, const ast::Call& 
       for (const ast::ExprPtr& item : arg->As<ast::Row>().items) args.push_back(binder.Bind(*item));
     } else if (args.size() == date_part && IsBareName(*arg)) {
       args.push_back(MakeText(arg->As<ast::ColumnRef>().name.last()));
+    } else if (RepeatsArgument(name, args.size())) {
+      args.push_back(binder.BindOnce(*arg));
     } else {
-      args.push_back(RepeatsArgument(name, args.size()) ? binder.BindOnce(*arg) : binder.Bind(*arg));
+      BindListItem(*arg, binder, args);
     }
   }
   return args;

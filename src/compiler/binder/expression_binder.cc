@@ -50,12 +50,10 @@ Error Unsupported(const ast::Expr& expr) {
   switch (expr.kind) {
     case ast::ExprKind::kInterval:
       return NotImplemented("INTERVAL other than added to or taken from a date or time");
-    case ast::ExprKind::kCollate:
-      return NotImplemented("COLLATE");
     case ast::ExprKind::kMarked: {
       const ast::Marked::Mark mark = expr.As<ast::Marked>().mark;
       if (mark == ast::Marked::Mark::kOuterJoin) return NotImplemented("outer join with (+)");
-      if (mark == ast::Marked::Mark::kSpread) return NotImplemented("the spread operator");
+      if (mark == ast::Marked::Mark::kSpread) return {errors::kInvalidStatement, "** is not allowed here."};
       return {errors::kInvalidStatement, "[" + AsciiUpper(expr.text) + "] needs a CONNECT BY clause."};
     }
     default:
@@ -165,6 +163,8 @@ ExprPtr ExpressionBinder::BindNode(const ast::Expr& expr) {
       return BindCase(expr.As<ast::Case>(), *this);
     case Kind::kCast:
       return BindCast(expr.As<ast::Cast>(), *this);
+    case Kind::kCollate:
+      return BindCollate(expr.As<ast::Collate>(), *this);
     case Kind::kCall:
       return BindCall(expr.As<ast::Call>(), *this);
     case Kind::kSubscript:

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/error_codes.h"
+#include "compiler/binder/semi_structured.h"
 #include "compiler/binder/subqueries.h"
 #include "expr/typing.h"
 
@@ -128,7 +129,7 @@ ExprPtr BindInList(const ast::InList& node, ExpressionBinder& binder) {
     return MakeOr(items);
   }
   ExprPtr value = binder.BindOnce(*node.operand);
-  for (const ast::ExprPtr& item : node.items) items.push_back(binder.Bind(*item));
+  for (const ast::ExprPtr& item : node.items) BindListItem(*item, binder, items);
   return BindIn(std::move(value), std::move(items), binder.settings());
 }
 
@@ -158,10 +159,16 @@ ExprPtr BindCase(const ast::Case& node, ExpressionBinder& binder) {
   return firn::BindCase(std::move(args), binder.settings());
 }
 
+ExprPtr BindCollate(const ast::Collate& node, ExpressionBinder& binder) {
+  return BindFunction("COLLATE", {binder.Bind(*node.operand), MakeText(node.collation)}, binder.settings());
+}
+
 ExprPtr BindCast(const ast::Cast& node, ExpressionBinder& binder) {
   ExprPtr value = binder.Bind(*node.operand);
-  return firn::BindCast(std::move(value), BindType(node.type, binder.settings()),
-                        node.is_try ? CastMode::kTry : CastMode::kExplicit, binder.settings());
+  Type type = BindType(node.type, binder.settings());
+  if (type.id == TypeId::kText) type.collation = value->type.collation;
+  return firn::BindCast(std::move(value), type, node.is_try ? CastMode::kTry : CastMode::kExplicit,
+                        binder.settings());
 }
 
 }  // namespace firn::binder

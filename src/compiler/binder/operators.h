@@ -16,6 +16,7 @@ ExprPtr BindBetween(const ast::Between& node, ExpressionBinder& binder);
 ExprPtr BindInList(const ast::InList& node, ExpressionBinder& binder);
 ExprPtr BindLike(const ast::Like& node, ExpressionBinder& binder);
 ExprPtr BindCase(const ast::Case& node, ExpressionBinder& binder);
+ExprPtr BindCollate(const ast::Collate& node, ExpressionBinder& binder);
 ExprPtr BindCast(const ast::Cast& node, ExpressionBinder& binder);
 
 /// The values of `(a, b)` or of a subquery of one row, or else the one value of `expr`.

@@ -4,6 +4,7 @@
 
 #include "base/error_codes.h"
 #include "compiler/binder/star.h"
+#include "data/decimal.h"
 #include "expr/semi_structured.h"
 
 namespace firn::binder {
@@ -12,10 +13,18 @@ namespace {
 /// A scale can rise a digit at a time, up to the 12 that products and quotients may gain.
 constexpr int kMostWidenings = 14;
 
+ExprPtr ConstantHeldBy(Variant element, const Settings& settings) {
+  if (element.is_nullish()) return MakeNull();
+  if (element.is(VariantKind::kNumber))
+    return BindNumberLiteral(FormatDecimal(element.integer(), element.scale()));
+  return BindCast(MakeConstant(Value::String(std::string(element)), Type::Variant()),
+                  TypeOfKind(element.kind()), CastMode::kExplicit, settings);
+}
+
 ExprPtr BindArrayConstant(const ast::ArrayConstant& array, ExpressionBinder& binder) {
   std::vector<ExprPtr> items;
   items.reserve(array.items.size());
-  for (const ast::ExprPtr& item : array.items) items.push_back(binder.Bind(*item));
+  for (const ast::ExprPtr& item : array.items) BindListItem(*item, binder, items);
   return BindFunction("ARRAY_CONSTRUCT", std::move(items), binder.settings());
 }
 
@@ -87,6 +96,18 @@ ExprPtr BindSemiStructured(const ast::Expr& expr, ExpressionBinder& binder) {
   if (expr.Is<ast::ObjectConstant>()) return BindObjectConstant(expr.As<ast::ObjectConstant>(), binder);
   const auto& step = expr.As<ast::Subscript>();
   return BindFunction("GET", {binder.Bind(*step.base), binder.Bind(*step.index)}, binder.settings());
+}
+
+void BindListItem(const ast::Expr& item, ExpressionBinder& binder, std::vector<ExprPtr>& list) {
+  if (!item.Is<ast::Marked>() || item.As<ast::Marked>().mark != ast::Marked::Mark::kSpread)
+    return list.push_back(binder.Bind(item));
+  const Settings& settings = binder.settings();
+  const ExprPtr operand = Folded(binder.Bind(*item.As<ast::Marked>().operand), settings);
+  if (!operand->is_constant() || operand->type.id != TypeId::kArray || operand->value.is_null())
+    throw Error(errors::kArgumentNotConstant, "the operand of ** needs to be a constant array",
+                item.position);
+  const Variant array(operand->value.string());
+  for (size_t i = 0; i < array.count(); ++i) list.push_back(ConstantHeldBy(array.child(i), settings));
 }
 
 bool HasLambda(const ast::Call& call) {

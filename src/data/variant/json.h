@@ -54,9 +54,9 @@ class JsonPrinter {
 
   /// Without white space, as TO_JSON does.
   void PrintCompact(Variant value, std::string& out) { Print(value, kCompact, out); }
-  /// One member a line, as clients get it.
-  void PrintIndented(Variant value, std::string& out) { Print(value, 0, out); }
-  /// As a cast to text does: a scalar has no quotes.
+  /// One member a line, as clients get it. XML is printed as XML.
+  void PrintIndented(Variant value, std::string& out);
+  /// As a cast to text does: a scalar has no quotes, and XML is printed as XML.
   void PrintBare(Variant value, std::string& out);
 
  private:

@@ -5,6 +5,7 @@
 #include "data/calendar.h"
 #include "data/scalar_text.h"
 #include "data/variant/json.h"
+#include "data/variant/xml.h"
 
 namespace firn {
 namespace {
@@ -48,7 +49,12 @@ const ValuePrinter& JsonPrinter::PrinterFor(VariantKind kind) {
   return *printer;
 }
 
+void JsonPrinter::PrintIndented(Variant value, std::string& out) {
+  value.is_xml() ? PrintXml(value, /*indents=*/true, *this, out) : Print(value, 0, out);
+}
+
 void JsonPrinter::PrintBare(Variant value, std::string& out) {
+  if (value.is_xml()) return PrintXml(value, /*indents=*/false, *this, out);
   switch (const VariantKind kind = value.kind()) {
     case VariantKind::kNumber: {
       char text[kMaxDecimalChars];

@@ -65,6 +65,14 @@ void Variant::RefuseFormat() {
   throw Error(errors::kCorrupt, "A semi-structured value is in a format that this version cannot read.");
 }
 
+std::string_view Variant::type_name() const {
+  static constexpr std::string_view kNames[] = {
+      "BOOLEAN",       "INTEGER",       "DOUBLE",       "VARCHAR", "BINARY", "DATE",       "TIME",
+      "TIMESTAMP_NTZ", "TIMESTAMP_LTZ", "TIMESTAMP_TZ", "OBJECT",  "ARRAY",  "NULL_VALUE", "NULL_VALUE"};
+  if (is_xml()) return "XML";
+  return scale() > 0 ? "DECIMAL" : kNames[std::to_underlying(kind())];
+}
+
 Int128 Variant::integer() const {
   const std::string_view bytes = substr(is(VariantKind::kNumber) ? 2 : 1);
   Int128 value = (bytes.back() & 0x80) != 0 ? -1 : 0;
@@ -189,6 +197,12 @@ void ContainerBuilder::FinishObject(std::string& out, bool last_wins) {
     break;
   }
   Finish(VariantKind::kObject, out);
+}
+
+void ContainerBuilder::FinishXmlElement(std::string& out) {
+  const size_t marked = out.size() + kHeaderBytes - 1;
+  FinishObject(out);
+  out[marked] = static_cast<char>(out[marked] | Variant::kXmlMark);
 }
 
 void ContainerBuilder::SortMembers(bool last_wins) {

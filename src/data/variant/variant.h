@@ -51,6 +51,10 @@ class Variant : public std::string_view {
   }
   bool is(VariantKind other) const { return kind() == other; }
   bool is_container() const { return is(VariantKind::kObject) || is(VariantKind::kArray); }
+  /// An object that stands for an XML element; see data/variant/xml.h.
+  bool is_xml() const { return is(VariantKind::kObject) && (Byte(2) & kXmlMark) != 0; }
+  /// As TYPEOF gives it.
+  std::string_view type_name() const;
   /// JSON null or undefined.
   bool is_nullish() const { return kind() >= VariantKind::kNull; }
 
@@ -64,7 +68,7 @@ class Variant : public std::string_view {
   /// Elements or members; 0 for a scalar.
   size_t count() const;
   /// Levels of containers; 0 for a scalar.
-  size_t depth() const { return is_container() ? Byte(1) | (size_t{Byte(2)} << 8) : 0; }
+  size_t depth() const { return is_container() ? Byte(1) | (size_t(Byte(2) & ~kXmlMark) << 8) : 0; }
   /// An element, or the value of a member in the order of keys. Requires: `index` < count().
   Variant child(size_t index) const {
     return Variant(Item(is(VariantKind::kObject) ? (2 * index) + 1 : index));
@@ -77,6 +81,9 @@ class Variant : public std::string_view {
   Variant Member(std::string_view name) const;
 
  private:
+  friend class ContainerBuilder;
+  static constexpr uint8_t kXmlMark = 0x80;
+
   [[noreturn]] static void RefuseFormat();
   uint8_t Byte(size_t offset) const { return static_cast<uint8_t>((*this)[offset]); }
   size_t Word(size_t index) const;
@@ -110,6 +117,7 @@ class ContainerBuilder {
   void FinishArray(std::string& out);
   /// Throws if a key repeats, unless `last_wins`.
   void FinishObject(std::string& out, bool last_wins = false);
+  void FinishXmlElement(std::string& out);
   void Clear();
 
  private:

@@ -174,8 +174,7 @@ std::unique_ptr<Accumulator> MakeExtreme(const AggregateCall& call, const Settin
 
 // DISTINCT changes nothing for these, so it is dropped.
 ExprPtr BindExtreme(const AggregateBinding& binding) {
-  if (const Type type = binding.arg()->type;
-      type.is_semi_structured() && binding.request.name != "ANY_VALUE") {
+  if (const Type type = binding.arg()->type; NeedsRanking(type) && binding.request.name != "ANY_VALUE") {
     return Unranked(
         binding.declare(
             {.function = binding.request.name, .args = {Ranked(binding.arg())}, .type = Type::Binary()}),

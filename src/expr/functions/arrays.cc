@@ -101,6 +101,10 @@ void Reverse(ContainerBuilder& out, ArrayArg array) {
   for (size_t i = array.count(); i-- > 0;) out.Add(array.child(i));
 }
 
+void Repeat(ContainerBuilder& out, ElementArg element, int64_t count) {
+  for (; count > 0; --count) out.Add(element);
+}
+
 void Compact(ContainerBuilder& out, ArrayArg array) {
   for (size_t i = 0; i < array.count(); ++i) {
     if (!array.child(i).is_nullish()) out.Add(array.child(i));
@@ -295,6 +299,7 @@ void AddArrays(FunctionRegistry& registry) {
   registry.AddRule("ARRAY_CONSTRUCT_COMPACT", {},
                    [](Call call) { return Invoke("array_compact", {BindConstruct(call)}, Type::Array()); });
   AddArrayMaker<GenerateRange>(registry, "ARRAY_GENERATE_RANGE", kFallible).Defaults({Value::Integer(1)});
+  AddArrayMaker<Repeat>(registry, "ARRAY_REPEAT", kFallible);
   AddArrayMaker<Split>(registry, "SPLIT");
   AddArrayMaker<Tokenize>(registry, "STRTOK_TO_ARRAY").Defaults({Value::String(" ")});
 

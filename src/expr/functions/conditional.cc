@@ -72,7 +72,7 @@ ExprPtr BindExtreme(const FunctionCall& call) {
   const Type type = args[0]->type;
   std::string name = call.name().starts_with("GREATEST") ? "greatest" : "least";
   if (call.name().ends_with("NULLS")) name += "_ignore_nulls";
-  if (!type.is_semi_structured()) return Invoke(name, std::move(args), type);
+  if (!NeedsRanking(type)) return Invoke(name, std::move(args), type);
   for (ExprPtr& arg : args) arg = Ranked(arg);
   return Unranked(Invoke(name, std::move(args), Type::Binary()), type);
 }

@@ -82,9 +82,12 @@ ExprPtr BindToNumber(const FunctionCall& call) {
 
 ExprPtr BindToTimestamp(const FunctionCall& call) {
   const Type type = Type::Timestamp(TimestampKindNamed(call.name(), call.settings()));
-  if (call.size() == 1 || call.type(0).id != TypeId::kNumber || IsTry(call)) return ConvertTo(call, type);
+  const bool is_variant = call.type(0).id == TypeId::kVariant;
+  if (call.size() == 1 || IsTry(call) || call.type(is_variant ? 1 : 0).id != TypeId::kNumber)
+    return ConvertTo(call, type);
+  const ExprPtr count = is_variant ? call.Integer(0) : call.arg(0);
   const Type epoch = Type::Timestamp(type.id == TypeId::kTimestampNtz ? type.id : TypeId::kTimestampLtz);
-  ExprPtr instant = Invoke("from_epoch", {call.arg(0), MakeInteger(call.ConstantInteger(1, 0, 9))}, epoch);
+  ExprPtr instant = Invoke("from_epoch", {count, MakeInteger(call.ConstantInteger(1, 0, 9))}, epoch);
   return BindCast(std::move(instant), type, CastMode::kExplicit, call.settings());
 }
 
@@ -104,6 +107,7 @@ ExprPtr BindToText(const FunctionCall& call) {
       return print("print_binary");
     case TypeId::kText:
     case TypeId::kBoolean:
+    case TypeId::kVariant:
       throw call.Mismatch();
     default:
       return Invoke("print", {call.Temporal(0), call.Text(1)}, Type::Text());

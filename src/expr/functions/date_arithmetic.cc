@@ -44,7 +44,10 @@ struct AddToDate {
 class AddToTimestamp {
  public:
   AddToTimestamp(const Expr& call, const Settings& settings)
-      : clock_(call.type, settings), unit_(PartOf(call)), nanos_(IsClockUnit(unit_) ? NanosIn(unit_) : 0) {}
+      : clock_(call.type, settings), unit_(PartOf(call)), nanos_(IsClockUnit(unit_) ? NanosIn(unit_) : 0) {
+    if (unit_ == DatePart::kDay && settings.Get("TIMESTAMP_DAY_IS_ALWAYS_24H", "false") == "true")
+      nanos_ = kNanosPerDay;
+  }
 
   Int128 operator()(Int128 value, Int128 count) const {
     constexpr Int128 kLargest = PowerOfTen(24);

@@ -208,10 +208,11 @@ ExprPtr Convert(const FunctionCall& call, const ExprPtr& value, const Type& type
 }
 
 ExprPtr BindField(const FunctionCall& call, DatePart part, size_t index) {
-  const ExprPtr value = call.Temporal(index);
+  ExprPtr value = call.Temporal(index);
   const ExprPtr name = PartConstant(part);
   if (IsClockUnit(part)) {
     if (part == DatePart::kMillisecond || part == DatePart::kMicrosecond) throw InvalidPart(call, part);
+    if (value->type.id == TypeId::kDate) value = Convert(call, value, Type::Timestamp());
     return Invoke("time_part", {Convert(call, value, Type::Time()), name},
                   Type::Number(part == DatePart::kNanosecond ? 9 : 2));
   }

@@ -7,15 +7,19 @@ namespace firn {
 class FunctionRegistry;
 
 // Each is in the file of its name.
+void AddAddresses(FunctionRegistry& registry);
 void AddArrays(FunctionRegistry& registry);
 void AddBitwise(FunctionRegistry& registry);
 void AddCasts(FunctionRegistry& registry);
+void AddCollation(FunctionRegistry& registry);
+void AddCompression(FunctionRegistry& registry);
 void AddConditional(FunctionRegistry& registry);
 void AddConversion(FunctionRegistry& registry);
 void AddDateArithmetic(FunctionRegistry& registry);
 void AddDateConstruction(FunctionRegistry& registry);
 void AddDateParts(FunctionRegistry& registry);
 void AddEncoding(FunctionRegistry& registry);
+void AddEncryption(FunctionRegistry& registry);
 void AddGeneration(FunctionRegistry& registry);
 void AddHashing(FunctionRegistry& registry);
 void AddLambdas(FunctionRegistry& registry);
@@ -29,6 +33,7 @@ void AddText(FunctionRegistry& registry);
 void AddTextSearch(FunctionRegistry& registry);
 void AddVariantCasts(FunctionRegistry& registry);
 void AddVariants(FunctionRegistry& registry);
+void AddXml(FunctionRegistry& registry);
 
 struct FunctionFamily {
   std::string_view heading;
@@ -43,6 +48,7 @@ inline constexpr FunctionFamily kFunctionFamilies[] = {
     {"Date and time", AddDateArithmetic},
     {"Date and time", AddDateConstruction},
     {"Date and time", AddDateParts},
+    {"Encryption", AddEncryption},
     {"Generation", AddGeneration},
     {"Hashing", AddHashing},
     {"Numeric", AddMath},
@@ -54,6 +60,10 @@ inline constexpr FunctionFamily kFunctionFamilies[] = {
     {"Semi-structured", AddObjects},
     {"Semi-structured", AddVariantCasts},
     {"Semi-structured", AddVariants},
+    {"Semi-structured", AddXml},
+    {"Text and binary", AddAddresses},
+    {"Text and binary", AddCollation},
+    {"Text and binary", AddCompression},
     {"Text and binary", AddEncoding},
     {"Text and binary", AddLike},
     {"Text and binary", AddText},

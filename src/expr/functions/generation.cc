@@ -1,5 +1,6 @@
 // Random values.
 
+#include <algorithm>
 #include <atomic>
 #include <cmath>
 #include <map>
@@ -51,18 +52,23 @@ class RowCounter {
 /// (seed)
 class SeededRandom final : public Kernel {
  public:
-  SeededRandom(const Expr& call, const Settings& /*settings*/) : counter_(call) {}
+  SeededRandom(const Expr& call, const Settings& settings)
+      : counter_(call), first_(settings.worker * kRowsPerWorker) {}
 
   Vector Run(std::span<const Vector> args, size_t rows) override {
     const Int128 seed = args[0].IntegerAt(0);
-    uint64_t index = counter_.Take(rows);
+    uint64_t index = first_ + counter_.Take(rows);
     Buffer<int64_t> values(rows);
     for (int64_t& value : values) value = static_cast<int64_t>(RandomWord(seed, index++));
     return Vector::Integers(std::move(values));
   }
 
  private:
+  /// Each worker draws from its own stretch of the seed's words.
+  static constexpr uint64_t kRowsPerWorker = uint64_t{1} << 48;
+
   RowCounter counter_;
+  uint64_t first_;
 };
 
 struct Random {
@@ -93,6 +99,25 @@ double Normal(double mean, double deviation, Int128 seed) {
   return mean + (deviation * radius * std::cos(2 * std::numbers::pi * RandomFraction(seed, 1)));
 }
 
+/// (exponent, count, seed), of which the first two are constants.
+class Zipf {
+ public:
+  Zipf(const Expr& call, const Settings& /*settings*/)
+      : sums_(static_cast<size_t>(call.args[1]->value.integer())) {
+    double sum = 0;
+    for (size_t i = 0; i < sums_.size(); ++i)
+      sums_[i] = sum += std::pow(static_cast<double>(i + 1), -call.args[0]->value.real());
+  }
+
+  int32_t operator()(double /*exponent*/, int64_t /*count*/, Int128 seed) const {
+    const auto drawn = std::ranges::lower_bound(sums_, RandomFraction(seed, 0) * sums_.back());
+    return static_cast<int32_t>(drawn - sums_.begin()) + 1;
+  }
+
+ private:
+  std::vector<double> sums_;
+};
+
 void RandomString(int64_t length, Int128 seed, std::string& out) {
   constexpr std::string_view kSymbols = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
   CheckTextLength(length);
@@ -116,6 +141,16 @@ ExprPtr BindUniform(const FunctionCall& call) {
                 {call.As(0, type), call.As(1, type), call.Integer(2)}, type);
 }
 
+ExprPtr BindZipf(const FunctionCall& call) {
+  constexpr int kMostElements = (1 << 24) - 1;
+  const ExprPtr exponent = Folded(call.As(0, Type::Float()), call.settings());
+  if (!exponent->is_constant() || exponent->value.is_null() || !(exponent->value.real() >= 0))
+    throw Error(errors::kArgumentNotConstant,
+                "argument 1 to function ZIPF needs to be a constant of at least 0");
+  return Invoke("zipf", {exponent, MakeInteger(call.ConstantInteger(1, 1, kMostElements)), call.Integer(2)},
+                Type::Number(8));
+}
+
 ExprPtr BindUuid(const FunctionCall& call) {
   if (call.size() == 1) throw call.Mismatch();
   if (call.size() == 0) return Invoke("random_uuid", {}, Type::Text(36));
@@ -133,6 +168,8 @@ void AddGeneration(FunctionRegistry& registry) {
   registry.Implement<UniformFloat>("uniform_float", kFallible);
   registry.AddRule("UNIFORM", {3, 3}, BindUniform);
   registry.AddScalar<Normal>("NORMAL", kTotal);
+  registry.Implement<Zipf>("zipf", kTotal);
+  registry.AddRule("ZIPF", {3, 3}, BindZipf);
   registry.AddScalar<RandomString>("RANDSTR", kFallible);
   registry.Implement<RandomUuid>("random_uuid", kVolatile);
   registry.AddRule("UUID_STRING", {0, 2}, BindUuid);

@@ -108,64 +108,6 @@ void Keys(ObjectArg object, std::string& out) {
   keys.FinishArray(out);
 }
 
-/// Splits off what follows the first `mark`, if there is one.
-std::optional<Text> CutAt(Text& text, char mark) {
-  const size_t at = text.find(mark);
-  if (at == Text::npos) return std::nullopt;
-  return std::exchange(text, text.substr(0, at)).substr(at + 1);
-}
-
-void AddTextMember(ContainerBuilder& object, Text key, std::optional<Text> value) {
-  object.Add(key);
-  value ? WriteVariantString(VariantKind::kText, *value, object.item()) : WriteVariantNull(object.item());
-  object.EndItem();
-}
-
-void WriteUrlParameters(Text query, std::string& out) {
-  ContainerBuilder parameters;
-  for (std::optional<Text> rest = query; rest;) {
-    Text name = *rest;
-    rest = CutAt(name, '&');
-    const std::optional<Text> value = CutAt(name, '=');
-    if (!name.empty()) AddTextMember(parameters, name, value);
-  }
-  parameters.FinishObject(out, /*last_wins=*/true);
-}
-
-void ParseUrl(Text url, int64_t permissive, std::string& out) {
-  ContainerBuilder object;
-  Text scheme = url;
-  std::optional<Text> rest = CutAt(scheme, ':');
-  if (!rest || scheme.empty() || scheme.find_first_of("/?# ") != Text::npos) {
-    if (permissive == 0) throw Error(errors::kInvalidArgument, "Error parsing URL: scheme not specified");
-    AddTextMember(object, "error", "scheme not specified");
-    return object.FinishObject(out);
-  }
-  const std::optional<Text> fragment = CutAt(*rest, '#');
-  const std::optional<Text> query = CutAt(*rest, '?');
-  std::optional<Text> path = rest;
-  std::optional<Text> host;
-  std::optional<Text> port;
-  if (rest->starts_with("//")) {
-    host = rest->substr(2);
-    path = CutAt(*host, '/').value_or("");
-    if (const size_t last = host->find_last_of(":]@"); last != Text::npos && (*host)[last] == ':') {
-      port = host->substr(last + 1);
-      host = host->substr(0, last);
-    }
-  }
-  AddTextMember(object, "fragment", fragment);
-  AddTextMember(object, "host", host);
-  object.Add("parameters");
-  query ? WriteUrlParameters(*query, object.item()) : WriteVariantNull(object.item());
-  object.EndItem();
-  AddTextMember(object, "path", path);
-  AddTextMember(object, "port", port);
-  AddTextMember(object, "query", query);
-  AddTextMember(object, "scheme", scheme);
-  object.FinishObject(out);
-}
-
 }  // namespace
 
 void AddObjects(FunctionRegistry& registry) {
@@ -179,7 +121,6 @@ void AddObjects(FunctionRegistry& registry) {
   registry.Implement<Select>("object_select", kTotal);
   registry.AddRule("OBJECT_DELETE OBJECT_PICK", {2}, BindSelect);
   registry.AddScalar<Keys>("OBJECT_KEYS", kTotal).Returns(Type::Array());
-  registry.AddScalar<ParseUrl>("PARSE_URL", kFallible).Defaults({Value::Integer(0)}).Returns(Type::Object());
 }
 
 }  // namespace firn

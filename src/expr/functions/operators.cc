@@ -98,6 +98,7 @@ void AddOperators(FunctionRegistry& registry) {
   }
   registry.AddRule("+", {1, 2}, BindPlus);
   registry.AddRule("-", {1, 2}, BindMinus);
+  registry.AddRule("NEGATE", {1, 1}, BindMinus);
   registry.AddRule("*", {2, 2}, [](const FunctionCall& call) {
     return BindArithmetic(call, arithmetic::Multiply(), ProductType);
   });

@@ -40,8 +40,18 @@ class Matcher {
                     fmt::format("Invalid regular expression parameters: '{}'", parameters));
       }
     }
-    auto regex =
-        std::make_unique<RE2>(fmt::format("{}{}", parameters.contains('m') ? "(?m)" : "", pattern), options);
+    // Snowflake's dialect: POSIX with \d, \s, \w and \b, where the longest match wins and `*?` is not lazy.
+    options.set_posix_syntax(true);
+    options.set_longest_match(true);
+    options.set_perl_classes(true);
+    options.set_word_boundary(true);
+    options.set_one_line(!parameters.contains('m'));
+    auto regex = std::make_unique<RE2>(pattern, options);
+    if (!regex->ok()) {  // RE2's extensions, such as (?:), are taken too.
+      options.set_posix_syntax(false);
+      regex = std::make_unique<RE2>(fmt::format("{}{}", parameters.contains('m') ? "(?m)" : "", pattern),
+                                    options);
+    }
     if (!regex->ok()) {
       throw Error(errors::kBadRegex,
                   fmt::format("Invalid regular expression: '{}', {}", pattern, regex->error()));

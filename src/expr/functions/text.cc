@@ -216,7 +216,8 @@ void AddText(FunctionRegistry& registry) {
   registry.AddRule("CONCAT ||", {1}, BindConcat);
   registry.AddRule("CONCAT_WS", {2}, BindConcat);
 
-  registry.AddLambda("LENGTH LEN", kTotal, [](Text text) { return Length(text); });
+  registry.AddLambda("LENGTH LEN CHAR_LENGTH CHARACTER_LENGTH", kTotal,
+                     [](Text text) { return Length(text); });
   registry.AddLambda("LENGTH LEN", kTotal, [](Binary bytes) { return Length(bytes); });
   registry.AddLambda("OCTET_LENGTH", kTotal, [](Octets bytes) -> int64_t { return std::ssize(bytes); });
   registry.AddLambda("BIT_LENGTH", kTotal, [](Octets bytes) -> int64_t { return 8 * std::ssize(bytes); });

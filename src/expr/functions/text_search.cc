@@ -162,6 +162,8 @@ class JaroWinkler {
   std::vector<int32_t> taken_;
 };
 
+/// With `kRepeatsFirst`, the second letter counts even if it sounds as the first does: Pfister is P123.
+template <bool kRepeatsFirst>
 void Soundex(Text text, std::string& out) {
   // By letter. Vowels are 0; H and W, which do not part equal codes, are '-'.
   constexpr Text kCodes = "0123012-02245501262301-202";
@@ -171,6 +173,7 @@ void Soundex(Text text, std::string& out) {
     const char code = kCodes[AsciiUpper(c) - 'A'];
     if (out.empty()) {
       out += AsciiUpper(c);
+      if (kRepeatsFirst) continue;
     } else if (code > '0' && code != previous) {
       out += code;
     }
@@ -201,7 +204,8 @@ void AddTextSearch(FunctionRegistry& registry) {
   registry.AddScalar<Strtok>("STRTOK", kTotal).Defaults({Value::String(" "), one}).KeepsType();
   registry.AddScalar<EditDistance>("EDITDISTANCE", kFallible).Defaults({Value::Integer(INT32_MAX)});
   registry.AddScalar<JaroWinkler>("JAROWINKLER_SIMILARITY", kFallible);
-  registry.AddScalar<Soundex>("SOUNDEX", kTotal).Returns(Type::Text(4));
+  registry.AddScalar<Soundex<false>>("SOUNDEX", kTotal).Returns(Type::Text(4));
+  registry.AddScalar<Soundex<true>>("SOUNDEX_P123", kTotal).Returns(Type::Text(4));
 }
 
 }  // namespace firn

@@ -155,7 +155,11 @@ class VariantToScalar final : public Kernel {
       if (from.is_semi_structured() || !CanCast(from, to_, CastMode::kExplicit))
         throw CastFailure(value_at(0), to_);
       const Column input{0, from};
-      const ExprPtr cast = BindCast(MakeColumn(input), to_, CastMode::kExplicit, settings_);
+      ExprPtr cast = MakeColumn(input);
+      // As in Snowflake, an epoch in a VARIANT is read on the session's clock, even for TIMESTAMP_NTZ.
+      if (kind == VariantKind::kNumber && to_.is_timestamp())
+        cast = BindCast(cast, Type::Timestamp(TypeId::kTimestampLtz), CastMode::kExplicit, settings_);
+      cast = BindCast(cast, to_, CastMode::kExplicit, settings_);
       source.cast.emplace(std::span(&cast, 1), std::span(&input, 1), settings_);
     }
     const Batch held{{Unwrap(kind, source.rows, values)}, source.rows.size()};
@@ -233,14 +237,22 @@ bool WriteNumericKey(Variant value, std::string& out) {
   return WriteKey(value, out);
 }
 
-/// The key, the value, and the length of the value.
-bool WriteRanked(Variant value, std::string& out) {
-  AppendVariantKey(value, out);
-  out += value;
-  const auto size = static_cast<uint32_t>(value.size());
-  out.append(reinterpret_cast<const char*>(&size), sizeof size);
-  return true;
-}
+/// (key, value). Gives the key, the value, and the length of the value.
+class RankKernel final : public Kernel {
+ public:
+  Vector Run(std::span<const Vector> args, size_t rows) override {
+    VectorBuilder results(Representation::kString, rows);
+    std::string ranked;
+    for (size_t row = 0; row < rows; ++row) {
+      const std::string_view value = args[1].data<StringRef>()[row].view();
+      const auto size = static_cast<uint32_t>(value.size());
+      ranked.clear();
+      AppendStringKey(args[0].data<StringRef>()[row].view(), ranked);
+      results.AppendString(ranked.append(value).append(reinterpret_cast<const char*>(&size), sizeof size));
+    }
+    return results.Finish();
+  }
+};
 
 Bytes ReadRanked(Binary ranked) {
   uint32_t size = 0;
@@ -310,7 +322,9 @@ ExprPtr VariantArgument(const FunctionCall& call, size_t index, Parameter parame
   return MakeCoalesce({std::move(value), std::move(undefined)}, type);
 }
 
-ExprPtr Ranked(ExprPtr value) { return Invoke("ranked", {std::move(value)}, Type::Binary()); }
+ExprPtr Ranked(const ExprPtr& value) {
+  return Invoke("ranked", {ComparisonKey(value), value}, Type::Binary());
+}
 ExprPtr Unranked(ExprPtr ranked, const Type& type) { return Invoke("unranked", {std::move(ranked)}, type); }
 
 void AddVariantCasts(FunctionRegistry& registry) {
@@ -326,7 +340,7 @@ void AddVariantCasts(FunctionRegistry& registry) {
   registry.ImplementKernel<VariantToScalar>("variant_to_scalar", kFallible, kFlat);
   registry.ImplementKernel<KeyKernel<WriteKey>>("variant_key", kTotal, kFlat);
   registry.ImplementKernel<KeyKernel<WriteNumericKey>>("numeric_key", kTotal, kFlat);
-  registry.ImplementKernel<KeyKernel<WriteRanked>>("ranked", kTotal, kFlat);
+  registry.ImplementKernel<RankKernel>("ranked", kTotal, kFlat);
   registry.Implement<ReadRanked>("unranked", kTotal);
 
   registry.AddRule("TO_VARIANT TO_ARRAY TO_OBJECT", {1, 1}, [](const FunctionCall& call) {

@@ -91,12 +91,7 @@ ExprPtr BindExtractPathText(Call call) {
                   CastMode::kExplicit, settings);
 }
 
-void TypeName(VariantArg value, std::string& out) {
-  static constexpr Text kNames[] = {"BOOLEAN", "INTEGER", "DOUBLE",        "VARCHAR",       "BINARY",
-                                    "DATE",    "TIME",    "TIMESTAMP_NTZ", "TIMESTAMP_LTZ", "TIMESTAMP_TZ",
-                                    "OBJECT",  "ARRAY",   "NULL_VALUE",    "NULL_VALUE"};
-  out = value.scale() > 0 ? "DECIMAL" : kNames[std::to_underlying(value.kind())];
-}
+void TypeName(VariantArg value, std::string& out) { out = value.type_name(); }
 
 /// What IS_<name> accepts, and AS_<name> gives.
 struct HeldType {

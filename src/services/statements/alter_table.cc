@@ -49,7 +49,7 @@ void AddColumns(StatementContext& context, const ast::Alter& statement, Object& 
   for (const ast::ColumnDefinition& definition : statement.columns) {
     if (statement.column_optional && table.table.FindColumn(definition.name.text) != nullptr) continue;
     CheckColumnIsNew(table.table, definition.name);
-    TableColumn column = DefineColumn(context, definition);
+    TableColumn column = DefineColumn(context, table, definition);
     if (definition.default_value)
       column.if_absent = ValueOfOldRows(context, *definition.default_value, column);
     if (column.not_null && column.if_absent.is_null() && context.snapshot().Version(table.id)->rows() > 0) {
@@ -95,7 +95,8 @@ void ChangeColumn(StatementContext& context, const ast::ColumnChange& change, Ta
   using Kind = ast::ColumnChange::Kind;
   switch (change.kind) {
     case Kind::kSetType: {
-      const Type type = BindType(change.type, context.settings());
+      Type type = BindType(change.type, context.settings());
+      if (type.id == TypeId::kText) type.collation = column.type.collation;
       if (type.id == TypeId::kBinary && type != column.type) {
         throw Error(kCannotChangeColumn, fmt::format("cannot change column {} from type {} to {}",
                                                      column.name, column.type.ToString(), type.ToString()));

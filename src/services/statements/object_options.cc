@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error_codes.h"
+#include "data/collation.h"
 #include "data/decimal.h"
 #include "data/scalar_text.h"
 
@@ -12,11 +13,13 @@ namespace firn {
 namespace {
 
 constexpr int kMaxRetentionDays = 90;
+constexpr std::string_view kCollationOption = "DEFAULT_DDL_COLLATION";
 
 /// Options that Snowflake takes for what holds data, and Firn does not yet.
 constexpr std::string_view kUnbuiltOptions[] = {
-    "CATALOG",   "DEFAULT_DDL_COLLATION",           "ENABLE_SCHEMA_EVOLUTION", "EXTERNAL_VOLUME",
-    "LOG_LEVEL", "MAX_DATA_EXTENSION_TIME_IN_DAYS", "STAGE_COPY_OPTIONS",      "STAGE_FILE_FORMAT",
+    "CATALOG",           "ENABLE_SCHEMA_EVOLUTION",         "EXTERNAL_VOLUME",
+    "LOG_LEVEL",         "MAX_DATA_EXTENSION_TIME_IN_DAYS", "STAGE_COPY_OPTIONS",
+    "STAGE_FILE_FORMAT",
 };
 
 void CheckIsCommon(ObjectKind kind, std::string_view name, SourcePosition position) {
@@ -35,7 +38,7 @@ bool HoldsData(ObjectKind kind) {
 }
 
 bool IsCommonOption(ObjectKind kind, std::string_view name) {
-  if (name == kRetentionOption) return HoldsData(kind);
+  if (name == kRetentionOption || name == kCollationOption) return HoldsData(kind);
   if (name == "CHANGE_TRACKING") return NamespaceOf(kind) == ObjectKind::kTable;
   if (name == "SECURE") return kind == ObjectKind::kView;
   return name == "COMMENT";
@@ -44,6 +47,16 @@ bool IsCommonOption(ObjectKind kind, std::string_view name) {
 Error RefusedOption(ObjectKind kind, std::string_view name, SourcePosition position) {
   if (HoldsData(kind) && std::ranges::contains(kUnbuiltOptions, name)) return NotImplemented(name, position);
   return {errors::kInvalidProperty, fmt::format("invalid property '{}' for '{}'", name, KindName(kind))};
+}
+
+Type WithDefaultCollation(const Snapshot& snapshot, const Object& object, Type type) {
+  if (type.id != TypeId::kText || type.collation != 0) return type;
+  if (const auto own = object.properties.find(kCollationOption); own != object.properties.end()) {
+    type.collation = Collation::Parse(own->second).bits();
+    return type;
+  }
+  const ObjectPtr parent = object.kind == ObjectKind::kAccount ? nullptr : snapshot.Find(object.parent);
+  return parent ? WithDefaultCollation(snapshot, *parent, type) : type;
 }
 
 void SetOption(const ast::Option& option, Object& object) {
@@ -56,6 +69,9 @@ void SetOption(const ast::Option& option, Object& object) {
   if (option.name == "COMMENT") {
     require(true);
     object.comment = option.text;
+  } else if (option.name == kCollationOption) {
+    require(true);
+    object.properties[option.name] = Collation::Parse(option.text).ToString();
   } else if (option.name == kRetentionOption) {
     Int128 days = 0;
     require(ParseDecimal(option.text, 2, 0, days) == ParseStatus::kOk && days >= 0 &&
@@ -72,6 +88,8 @@ void UnsetOption(const ast::Identifier& name, Object& object) {
   CheckIsCommon(object.kind, name.text, name.position);
   if (name.text == "COMMENT") {
     object.comment.reset();
+  } else if (name.text == kCollationOption) {
+    object.properties.erase(name.text);
   } else if (name.text == kRetentionOption) {
     object.retention_days.reset();
   } else {

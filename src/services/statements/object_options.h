@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "catalog/object.h"
+#include "catalog/snapshot.h"
 #include "sql/node.h"
 
 /// The options that the catalog's record holds for any object: COMMENT, DATA_RETENTION_TIME_IN_DAYS,
@@ -20,5 +20,8 @@ Error RefusedOption(ObjectKind kind, std::string_view name, SourcePosition posit
 /// These throw RefusedOption for one that is not common.
 void SetOption(const ast::Option& option, Object& object);
 void UnsetOption(const ast::Identifier& name, Object& object);
+
+/// The type of a new column of `object`: text without a collation takes the nearest DEFAULT_DDL_COLLATION.
+Type WithDefaultCollation(const Snapshot& snapshot, const Object& object, Type type);
 
 }  // namespace firn

@@ -8,7 +8,9 @@
 #include "base/error_codes.h"
 #include "compiler/binder/binder.h"
 #include "compiler/binder/cluster_keys.h"
+#include "data/collation.h"
 #include "services/object_names.h"
+#include "services/statements/object_options.h"
 
 namespace firn {
 namespace {
@@ -68,15 +70,24 @@ void AddForeignKey(StatementContext& context, const ast::Constraint& written, Ob
 
 }  // namespace
 
-TableColumn DefineColumn(StatementContext& context, const ast::ColumnDefinition& definition,
-                         std::optional<Type> type) {
+TableColumn DefineColumn(StatementContext& context, const Object& table,
+                         const ast::ColumnDefinition& definition, std::optional<Type> type) {
   const ast::Identifier& name = definition.name;
   if (definition.auto_increment) throw NotImplemented("AUTOINCREMENT", name.position);
-  if (definition.collation && !definition.collation->empty()) throw NotImplemented("COLLATE", name.position);
   if (definition.type) type = BindType(*definition.type, context.settings());
   if (!type) {
     throw Error(errors::kInvalidColumnList, fmt::format("Missing data type for column '{}'", name.text),
                 name.position);
+  }
+  if (definition.collation && type->id != TypeId::kText) {
+    throw Error(errors::kInvalidType,
+                fmt::format("Column '{}' is not text, and cannot have a collation", name.text),
+                name.position);
+  }
+  if (definition.collation) {
+    type->collation = Collation::Parse(*definition.collation).bits();
+  } else {
+    type = WithDefaultCollation(context.snapshot(), table, *type);
   }
 
   TableColumn column{

@@ -10,8 +10,8 @@
 namespace firn {
 
 /// `type` is that of the query's column, if the table is made from a query.
-TableColumn DefineColumn(StatementContext& context, const ast::ColumnDefinition& definition,
-                         std::optional<Type> type = std::nullopt);
+TableColumn DefineColumn(StatementContext& context, const Object& table,
+                         const ast::ColumnDefinition& definition, std::optional<Type> type = std::nullopt);
 
 /// Throws errors::kInvalidIdentifier for a name that `table` lacks.
 std::vector<FieldId> FieldsNamed(const TableDefinition& table, const std::vector<ast::Identifier>& names);

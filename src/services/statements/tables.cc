@@ -9,6 +9,7 @@
 #include "services/object_names.h"
 #include "services/statements/create.h"
 #include "services/statements/handlers.h"
+#include "services/statements/object_options.h"
 #include "services/statements/table_parts.h"
 
 namespace firn {
@@ -28,17 +29,19 @@ TableDefinition DefineLike(StatementContext& context, const ast::Name& name) {
   return table;
 }
 
-TableDefinition DefineColumns(StatementContext& context, const std::vector<ast::ColumnDefinition>& list,
+TableDefinition DefineColumns(StatementContext& context, const Object& draft,
+                              const std::vector<ast::ColumnDefinition>& list,
                               const std::optional<BoundQuery>& query) {
   TableDefinition table;
   if (query) CheckColumnList(list, *query);
   for (size_t i = 0; i < list.size(); ++i) {
     table.AddColumn(
-        DefineColumn(context, list[i], query ? std::optional(query->columns[i].type) : std::nullopt));
+        DefineColumn(context, draft, list[i], query ? std::optional(query->columns[i].type) : std::nullopt));
   }
   if (query && list.empty()) {
     for (const BoundColumn& column : query->columns)
-      table.AddColumn({.name = column.name, .type = column.type});
+      table.AddColumn(
+          {.name = column.name, .type = WithDefaultCollation(context.snapshot(), draft, column.type)});
   }
   return table;
 }
@@ -52,7 +55,7 @@ PreparedStatement PrepareCreateTable(StatementContext& context, const ast::Creat
 
   std::optional<BoundQuery> query;
   if (statement.query != nullptr) query = BindQuery(*statement.query, context.bind_inputs());
-  table.table = statement.like.empty() ? DefineColumns(context, statement.columns, query)
+  table.table = statement.like.empty() ? DefineColumns(context, table, statement.columns, query)
                                        : DefineLike(context, statement.like);
   AddConstraints(context, statement.constraints, table);
   if (!statement.cluster_by.empty()) SetClusterKeys(context, statement.cluster_by, table.table);

@@ -181,7 +181,7 @@ TEST(Functions, ThatAreMissingDifferFromThoseUnknown) {
     return 0;
   };
   EXPECT_EQ(code("ST_DISTANCE"), errors::kNotImplemented.code);
-  EXPECT_EQ(code("XMLGET"), errors::kNotImplemented.code);
+  EXPECT_EQ(code("MAP_KEYS"), errors::kNotImplemented.code);
   EXPECT_EQ(code("XML"), errors::kUnknownFunction.code);
 }
 
