@@ -19,28 +19,28 @@ DeploymentRecord OpenDeployment(Metastore& store, std::string_view first_account
     store.Write(Durability::kSynced, [&](KeyValueWriter& writer) {
       record = writer.Get(DeploymentKey());
       if (record) return;
-      record = EncodeRecord(DeploymentRecord{Uuid::Random(), {{1, std::string(first_account)}}});
+      record =
+          EncodeRecord(DeploymentRecord{Uuid::Random(), {{kFirstAccountId, std::string(first_account)}}});
       writer.Put(DeploymentKey(), *record);
     });
   }
   return DecodeRecord<DeploymentRecord>(*record);
 }
 
-AccountId CreateAccount(Metastore& store, std::string_view name) {
-  AccountId id = 0;
+AccountId CreateAccount(Metastore& store, AccountEntry entry) {
   store.Write(Durability::kSynced, [&](KeyValueWriter& writer) {
     auto deployment = DecodeIfAny<DeploymentRecord>(writer.Get(DeploymentKey()));
     FIRN_CHECK(deployment.has_value());
     for (const AccountEntry& account : deployment->accounts) {
-      if (EqualsIgnoringCase(account.name, name)) {
-        throw Error(errors::kObjectExists, fmt::format("Object '{}' already exists.", name));
+      if (EqualsIgnoringCase(account.name, entry.name)) {
+        throw Error(errors::kObjectExists, fmt::format("Object '{}' already exists.", entry.name));
       }
     }
-    id = deployment->accounts.back().id + 1;
-    deployment->accounts.push_back({id, std::string(name)});
+    entry.id = deployment->accounts.back().id + 1;
+    deployment->accounts.push_back(entry);
     writer.Put(DeploymentKey(), EncodeRecord(*deployment));
   });
-  return id;
+  return entry.id;
 }
 
 }  // namespace firn

@@ -14,10 +14,18 @@ namespace firn {
 /// Counts from 1.
 using AccountId = uint64_t;
 
+inline constexpr AccountId kFirstAccountId = 1;
+
 struct AccountEntry {
   AccountId id = 0;
   std::string name;
-  FIRN_FIELDS(id, name)
+  // The rest is what CREATE ACCOUNT said, and is empty for the first account.
+  int64_t created = 0;
+  std::string edition;
+  std::string comment;
+  /// Its first user, an encoded Object, from which whoever first opens the account sets it up.
+  std::string founder;
+  FIRN_FIELDS(id, name, created, edition, comment, founder)
 };
 
 /// What a metastore holds outside any account.
@@ -31,7 +39,7 @@ struct DeploymentRecord {
 /// refused untouched, with errors::kConfiguration.
 DeploymentRecord OpenDeployment(Metastore& store, std::string_view first_account);
 
-/// Throws errors::kObjectExists if `name` is taken.
-AccountId CreateAccount(Metastore& store, std::string_view name);
+/// Adds `entry` under a new id. Throws errors::kObjectExists if its name is taken.
+AccountId CreateAccount(Metastore& store, AccountEntry entry);
 
 }  // namespace firn

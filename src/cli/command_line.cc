@@ -145,12 +145,16 @@ struct DeploymentFlags {
 void AddServeFlags(CLI::App& command, HttpServerOptions& http) {
   command.add_option("--host", http.host, "The address to listen on")->option_text("HOST [127.0.0.1]");
   command.add_option("--port", http.port, "0 takes any free port")->option_text("PORT [8085]");
+  command.add_option("--tls-cert", http.tls_certificate, "Serve HTTPS with this certificate chain")
+      ->option_text("FILE");
+  command.add_option("--tls-key", http.tls_key, "That certificate's key")->option_text("FILE");
 }
 
 void AddSqlFlags(CLI::App& command, SqlOptions& sql, std::string& format) {
   command.add_option("--url", sql.url, "Connect to a server instead of opening a data folder")
       ->option_text("URL")
       ->excludes("--data");
+  command.add_option("--account", sql.account, "[the first]")->option_text("NAME");
   command.add_option("--user", sql.user, "With --url")->option_text("NAME [ADMIN]");
   command.add_option("--password", sql.password, "With --url; asked for if missing")->option_text("TEXT");
   command.add_option("--database", sql.session.database, "The database to start in")->option_text("NAME");
@@ -170,6 +174,7 @@ void AddWorkerFlags(CLI::App& command, JoinOptions& join, DeploymentFlags& share
   command.add_option("--join", join.url, "A server that has the same FIRN_CLUSTER_SECRET")
       ->option_text("URL");
   command.add_option("--warehouse", join.warehouse, "The warehouse to work for")->option_text("NAME");
+  command.add_option("--account", join.account, "That warehouse's account [the first]")->option_text("NAME");
   command.add_option("--advertise", join.advertised_host, "How others reach it [as the server sees it]")
       ->option_text("HOST");
   command.add_option("--host", join.setup.host, "The address to listen on [as --advertise]")
@@ -274,6 +279,9 @@ int RunCommandLine(int argc, char** argv) {
     if (backup.parsed()) return ReportCopy("Backed up", BackUp(deployment.Finish(), place));
     if (restore.parsed()) return ReportCopy("Restored", Restore(place, deployment.Finish()));
     if (worker.parsed()) RunJoinedWorker(FinishJoin(join, deployment.Finish()));
+    if (http.tls_certificate.empty() != http.tls_key.empty()) {
+      throw CLI::ValidationError("TLS needs both --tls-cert and --tls-key");
+    }
     if (serve.parsed()) return Serve(deployment.Finish(), http);
     if (format == "csv") sql.format = OutputFormat::kCsv;
     if (format == "json") sql.format = OutputFormat::kJson;

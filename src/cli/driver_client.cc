@@ -86,8 +86,8 @@ TransferOrder ReadTransfer(const Json& data) {
 
 std::vector<TextRow> ParseChunk(const std::string& text) { return ReadRows(Json::parse('[' + text + ']')); }
 
-DriverClient::DriverClient(std::unique_ptr<HttpClient> http, const std::string& user,
-                           const std::string& password, const SessionOptions& options)
+DriverClient::DriverClient(std::unique_ptr<HttpClient> http, const Credentials& credentials,
+                           const SessionOptions& options)
     : http_(std::move(http)) {
   const std::string target =
       fmt::format("/session/v1/login-request?databaseName={}&schemaName={}&warehouse={}&roleName={}",
@@ -96,8 +96,9 @@ DriverClient::DriverClient(std::unique_ptr<HttpClient> http, const std::string& 
   Json login;
   login["data"] = {{"CLIENT_APP_ID", "FirnSql"},
                    {"CLIENT_APP_VERSION", FIRN_VERSION},
-                   {"LOGIN_NAME", user},
-                   {"PASSWORD", password}};
+                   {"ACCOUNT_NAME", credentials.account},
+                   {"LOGIN_NAME", credentials.user},
+                   {"PASSWORD", credentials.secret}};
   const Json data = RequireSuccess(Send("POST", target, Dump(login), ""))["data"];
   token_ = Text(data, "token");
   master_token_ = Text(data, "masterToken");

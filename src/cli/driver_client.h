@@ -12,6 +12,7 @@
 #include "data/value_text.h"
 #include "protocol/http_client.h"
 #include "results/result_set.h"
+#include "services/access/credentials.h"
 #include "services/loading/file_transfer.h"
 #include "services/query.h"
 #include "services/session.h"
@@ -60,7 +61,7 @@ struct Reply {
 class DriverClient {
  public:
   /// Logs in. `options.client` is ignored.
-  DriverClient(std::unique_ptr<HttpClient> http, const std::string& user, const std::string& password,
+  DriverClient(std::unique_ptr<HttpClient> http, const Credentials& credentials,
                const SessionOptions& options);
   /// Logs out.
   ~DriverClient();

@@ -13,6 +13,7 @@
 #include "cli/script_runner.h"
 #include "cli/shell.h"
 #include "protocol/front_door.h"
+#include "services/access/organization.h"
 
 namespace firn {
 namespace {
@@ -41,7 +42,8 @@ std::string FindPassword(const SqlOptions& options, const std::optional<std::str
 
 int Converse(std::unique_ptr<HttpClient> http, const std::string& password,
              const std::optional<std::string>& script, const SqlOptions& options) {
-  DriverClient client(std::move(http), options.user, password, options.session);
+  DriverClient client(std::move(http), {.user = options.user, .secret = password, .account = options.account},
+                      options.session);
   CatchInterrupts();
   if (!script) {
     RunShell(client, options.format);
@@ -66,7 +68,8 @@ int RunSql(const DeploymentOptions& deployment, const SqlOptions& options) {
   const FolderClaim claim(deployment.data_folder);
   Deployment embedded(deployment);
   ShowGeneratedPassword(embedded);
-  FrontDoor door(embedded, embedded.OpenTrustedSession(options.session));
+  Deployment& account = embedded.organization().Named(options.account);
+  FrontDoor door(account, account.OpenTrustedSession(options.session));
   return Converse(ConnectTo(door.router()), "", script, options);
 }
 

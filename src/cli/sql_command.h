@@ -10,6 +10,7 @@ namespace firn {
 
 struct SqlOptions {
   std::string url;  ///< Empty to open the data folder in this process, as ADMIN.
+  std::string account;
   std::string user = "ADMIN";
   std::optional<std::string> password;
   SessionOptions session;

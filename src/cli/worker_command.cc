@@ -44,9 +44,10 @@ class Joiner {
   JoinReply Exchange(const std::string& address) {
     const std::string& secret = options_.setup.credentials.secret;
     const JoinRequest request{Uuid::Random(), options_.warehouse, address};
-    const HttpResponse response = http_->Send({.method = "POST",
-                                               .target = std::string(kJoinPath),
-                                               .body = Seal(secret, Sealer::kWorker, Serialize(request))});
+    const HttpResponse response =
+        http_->Send({.method = "POST",
+                     .target = fmt::format("{}?account={}", kJoinPath, PercentEncode(options_.account)),
+                     .body = Seal(secret, Sealer::kWorker, Serialize(request))});
     if (response.status != 200) {
       throw Error(response.status >= 500 ? errors::kIo : errors::kConfiguration,
                   fmt::format("Cannot join {}. {}", options_.url, response.body));

@@ -8,6 +8,7 @@ namespace firn {
 
 struct JoinOptions {
   std::string url;
+  std::string account;
   std::string warehouse;
   /// Each worker takes a cache folder of its own within this.
   std::string data_folder;

@@ -10,6 +10,7 @@
 #include "protocol/result_chunks.h"
 #include "protocol/stage_routes.h"
 #include "results/driver_types.h"
+#include "services/secrets.h"
 
 namespace firn {
 namespace {
@@ -204,7 +205,7 @@ HttpResponse StatusReply(const Query* query, int64_t now) {
     const int64_t end = running ? now : query->end_time();
     Json& entry = queries.emplace_back(Json{{"id", query->id().ToString()},
                                             {"status", running ? "RUNNING" : "SUCCESS"},
-                                            {"sqlText", origin.text},
+                                            {"sqlText", WithoutSecrets(origin.text)},
                                             {"sessionId", origin.session_id},
                                             {"warehouseName", origin.warehouse},
                                             {"startTime", origin.start_time / kNanosPerMilli},

@@ -100,20 +100,29 @@ Binding ReadBinding(const Json& json) {
   return binding;
 }
 
+Credentials ReadCredentials(const Json& data, const std::string& client_address) {
+  Credentials credentials{Credentials::Kind::kPassword, TextMember(data, "LOGIN_NAME"),
+                          TextMember(data, "PASSWORD"), TextMember(data, "ACCOUNT_NAME"), client_address};
+  const std::string authenticator = AsciiUpper(TextMember(data, "AUTHENTICATOR"));
+  if (authenticator.empty() || authenticator == "SNOWFLAKE") return credentials;
+  if (authenticator != "SNOWFLAKE_JWT" && authenticator != "PROGRAMMATIC_ACCESS_TOKEN") {
+    throw NotImplemented("authenticator " + authenticator);
+  }
+  credentials.kind =
+      authenticator == "SNOWFLAKE_JWT" ? Credentials::Kind::kKeyPair : Credentials::Kind::kAccessToken;
+  credentials.secret = TextMember(data, "TOKEN");
+  return credentials;
+}
+
 }  // namespace
 
 LoginRequest ReadLogin(const HttpRequest& request) {
   const Json body = ReadObject(request, kMaxOtherBodyBytes);
   const Json& data = ObjectMember(body, "data");
-  const std::string authenticator = AsciiUpper(TextMember(data, "AUTHENTICATOR"));
-  if (!authenticator.empty() && authenticator != "SNOWFLAKE") {
-    throw NotImplemented("authenticator " + authenticator);
-  }
   const auto parameter = [&](std::string_view name) {
     return std::string(request.Parameter(name).value_or(""));
   };
-  return {TextMember(data, "LOGIN_NAME"),
-          TextMember(data, "PASSWORD"),
+  return {ReadCredentials(data, request.client_address),
           {.client = {TextMember(data, "CLIENT_APP_ID"), TextMember(data, "CLIENT_APP_VERSION")},
            .database = parameter("databaseName"),
            .schema = parameter("schemaName"),

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "protocol/http.h"
+#include "services/access/credentials.h"
 #include "services/query.h"
 #include "services/session.h"
 
@@ -20,8 +21,7 @@ inline constexpr size_t kMaxQueryBodyBytes = size_t{64} << 20;
 inline constexpr size_t kMaxOtherBodyBytes = size_t{1} << 20;
 
 struct LoginRequest {
-  std::string user;
-  std::string password;
+  Credentials credentials;
   SessionOptions options;
 };
 LoginRequest ReadLogin(const HttpRequest& request);

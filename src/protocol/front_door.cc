@@ -41,7 +41,11 @@ HttpResponse Abort(const std::shared_ptr<Query>& query) {
 FrontDoor::FrontDoor(Deployment& deployment, std::shared_ptr<Session> trusted)
     : deployment_(deployment),
       trusted_(std::move(trusted)),
-      signer_(deployment.clock(), deployment.signing_key()) {
+      signer_(deployment.clock(), deployment.signing_key(), AccountTag(deployment.account().id())),
+      others_(deployment) {
+  if (!trusted_ && deployment.account().id() == kFirstAccountId) {
+    router_.Divert([this](const HttpRequest& request) { return others_.RouterFor(request); });
+  }
   AddDriverRoute("POST", "/queries/v1/query-request", &FrontDoor::Submit);
   AddDriverRoute("GET", "/queries/{query}/result", &FrontDoor::Poll);
   AddDriverRoute("POST", "/queries/v1/abort-request", &FrontDoor::AbortRequest);
@@ -70,6 +74,7 @@ FrontDoor::FrontDoor(Deployment& deployment, std::shared_ptr<Session> trusted)
 
 void FrontDoor::Drain() {
   draining_ = true;
+  others_.Drain();
   deployment_.CancelAll();
 }
 
@@ -90,7 +95,7 @@ void FrontDoor::AddDriverRoute(const char* method, const char* pattern, Handler 
 HttpResponse FrontDoor::Login(const HttpRequest& request) {
   const LoginRequest login = ReadLogin(request);
   const SessionTicket ticket =
-      trusted_ ? SessionTicket{trusted_} : deployment_.Login(login.user, login.password, login.options);
+      trusted_ ? SessionTicket{trusted_} : deployment_.Login(login.credentials, login.options);
   told_.Select(ticket.session, ticket.session->state().parameters);
   return LoginReply(ticket);
 }

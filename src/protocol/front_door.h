@@ -3,6 +3,7 @@
 #include <atomic>
 #include <memory>
 
+#include "protocol/account_doors.h"
 #include "protocol/http.h"
 #include "protocol/told_parameters.h"
 #include "protocol/url_signer.h"
@@ -10,7 +11,8 @@
 
 namespace firn {
 
-/// All the HTTP routes of a deployment: the driver protocol, chunks, stages and /healthz.
+/// All the HTTP routes of a deployment: the driver protocol, chunks, stages and /healthz. The first account's
+/// door also leads to those of the others.
 class FrontDoor {
  public:
   /// With a `trusted` session, every request is that session's and no password or token is checked. That is
@@ -48,6 +50,7 @@ class FrontDoor {
   ToldParameters told_;
   std::atomic<bool> draining_ = false;
   HttpRouter router_;
+  AccountDoors others_;
 };
 
 }  // namespace firn

@@ -111,6 +111,7 @@ void HttpRouter::Add(std::string method, std::string pattern, HttpHandler handle
 }
 
 HttpResponse HttpRouter::Handle(HttpRequest& request) const {
+  if (const HttpRouter* other = divert_ ? divert_(request) : nullptr) return other->Handle(request);
   for (const Route& route : routes_) {
     if (route.method != request.method) continue;
     const std::optional<HttpFields> captured = Match(route.pattern, request.path);

@@ -76,6 +76,9 @@ class HttpRouter {
   /// request's parameter `name`. The first route that matches wins. HEAD needs a route of its own.
   void Add(std::string method, std::string pattern, HttpHandler handler);
 
+  /// Lets `choose` send a request to another router instead. It gives null for those that are this one's.
+  void Divert(std::function<const HttpRouter*(const HttpRequest&)> choose) { divert_ = std::move(choose); }
+
   /// Answers 404 if no route matches, and turns a handler's exception into a response.
   HttpResponse Handle(HttpRequest& request) const;
 
@@ -86,6 +89,7 @@ class HttpRouter {
     HttpHandler handler;
   };
   std::vector<Route> routes_;
+  std::function<const HttpRouter*(const HttpRequest&)> divert_;
 };
 
 /// Yields `bytes`.

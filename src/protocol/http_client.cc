@@ -12,13 +12,18 @@ namespace firn {
 namespace {
 
 constexpr std::string_view kScheme = "http://";
+constexpr std::string_view kSecureScheme = "https://";
 constexpr int kPatienceSeconds = 600;
 constexpr size_t kUploadBufferBytes = size_t{256} << 10;
 
 class SocketClient final : public HttpClient {
  public:
-  SocketClient(std::string host, uint16_t port)
-      : host_(std::move(host)), port_(port), origin_(std::string(kScheme) + HostAndPort(host_, port)) {}
+  SocketClient(std::string host, uint16_t port, bool is_secure)
+      : host_(std::move(host)),
+        port_(port),
+        origin_(std::string(is_secure ? kSecureScheme : kScheme) + HostAndPort(host_, port)) {
+    if (is_secure) tls_ = TlsContext::ForClient();
+  }
 
   HttpResponse Send(HttpCall call) override {
     if (!connection_ || connection_->PeerHungUp()) {
@@ -27,6 +32,7 @@ class SocketClient final : public HttpClient {
                                        return connect(socket, address, size) == 0;
                                      }),
                           kPatienceSeconds);
+      if (tls_) connection_->UseTls(*tls_, host_);
     }
     try {
       Write(call);
@@ -73,6 +79,7 @@ class SocketClient final : public HttpClient {
   std::string host_;
   uint16_t port_;
   std::string origin_;
+  std::optional<TlsContext> tls_;
   std::optional<HttpConnection> connection_;
 };
 
@@ -113,14 +120,14 @@ class InProcessClient final : public HttpClient {
 }  // namespace
 
 std::unique_ptr<HttpClient> ConnectTo(std::string_view url) {
-  if (url.starts_with("https://")) throw NotImplemented("https");
+  const bool is_secure = url.starts_with(kSecureScheme);
   const auto malformed = [&] {
     return Error(errors::kConfiguration, fmt::format("'{}' is not a URL of the form http://HOST:PORT.", url));
   };
-  if (!url.starts_with(kScheme)) throw malformed();
-  std::string_view host = url.substr(kScheme.size());
+  if (!is_secure && !url.starts_with(kScheme)) throw malformed();
+  std::string_view host = url.substr((is_secure ? kSecureScheme : kScheme).size());
   if (host.ends_with('/')) host.remove_suffix(1);
-  uint16_t port = 80;
+  uint16_t port = is_secure ? 443 : 80;
   if (const size_t colon = host.rfind(':'); colon != std::string_view::npos && !host.ends_with(']')) {
     const char* end = host.data() + host.size();
     const auto parsed = std::from_chars(host.data() + colon + 1, end, port);
@@ -129,7 +136,7 @@ std::unique_ptr<HttpClient> ConnectTo(std::string_view url) {
   }
   if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
   if (host.empty() || host.find_first_of("/@?") != std::string_view::npos) throw malformed();
-  return std::make_unique<SocketClient>(std::string(host), port);
+  return std::make_unique<SocketClient>(std::string(host), port, is_secure);
 }
 
 std::unique_ptr<HttpClient> ConnectTo(const HttpRouter& router) {

@@ -35,7 +35,7 @@ class HttpClient {
 };
 
 /// Reaches the server at `url` over one kept-open connection. Throws Error if `url` is not
-/// http://host[:port].
+/// http://host[:port] or https://host[:port].
 std::unique_ptr<HttpClient> ConnectTo(std::string_view url);
 
 /// Calls the handlers of `router`, which must outlive the client, on the caller's thread.

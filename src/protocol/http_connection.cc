@@ -32,6 +32,7 @@ HttpError HungUp() { return {400, "The connection closed in the middle of a mess
 struct HttpConnection::State {
   int socket = -1;
   int stall_seconds = 0;
+  std::optional<TlsStream> tls;
   // At most one of the two is set.
   std::optional<http::request_parser<http::buffer_body>> request;
   std::optional<http::response_parser<http::buffer_body>> response;
@@ -47,17 +48,33 @@ struct HttpConnection::State {
     return false;
   }
 
-  /// Adds to `input`. False if the peer hung up.
-  bool Receive(int64_t deadline) {
+  void CheckTls() const {
+    if (tls && !tls->failure().empty()) throw HttpError(400, "TLS failed: " + tls->failure() + '.');
+  }
+
+  /// Adds to `input`. False if the peer hung up, or if it `may_be_idle` and stays silent.
+  bool Receive(int64_t deadline, bool may_be_idle = false) {
     std::memmove(input.data(), input.data() + begin, end - begin);
     end -= std::exchange(begin, 0);
     if (end == input.size()) throw HttpError(400, "A chunk's heading is too long.");
     while (true) {
-      const ssize_t count = recv(socket, input.data() + end, input.size() - end, MSG_DONTWAIT);
+      const std::span<char> room = std::span(input).subspan(end);
+      const ssize_t count = tls ? tls->Receive(room) : recv(socket, room.data(), room.size(), MSG_DONTWAIT);
+      CheckTls();
       if (count > 0) end += count;
       if (count >= 0 || (errno != EAGAIN && errno != EINTR)) return count > 0;
-      if (!Await(POLLIN, deadline)) throw Stalled();
+      if (Await(tls ? tls->awaited() : short{POLLIN}, deadline)) continue;
+      if (may_be_idle) return false;
+      throw Stalled();
     }
+  }
+
+  ssize_t SendSome(std::string_view first, std::string_view second) {
+    if (tls) return tls->Send(first.empty() ? second : first);
+    std::array<iovec, 2> parts{
+        {{const_cast<char*>(first.data()), first.size()}, {const_cast<char*>(second.data()), second.size()}}};
+    const msghdr message{.msg_iov = parts.data(), .msg_iovlen = parts.size()};
+    return sendmsg(socket, &message, MSG_DONTWAIT | MSG_NOSIGNAL);
   }
 
   /// Hands `input` to the parser. False if it needs more.
@@ -74,7 +91,7 @@ struct HttpConnection::State {
 
   template <class Parser>
   std::optional<HttpHead> ReadHead(Parser& parser, int idle_seconds) {
-    if (begin == end && !(Await(POLLIN, SecondsFromNow(idle_seconds)) && Receive(0))) return std::nullopt;
+    if (begin == end && !Receive(SecondsFromNow(idle_seconds), /*may_be_idle=*/true)) return std::nullopt;
     parser.header_limit(kMaxHeadBytes);
     parser.body_limit(boost::none);
     const int64_t deadline = SecondsFromNow(stall_seconds);
@@ -107,6 +124,10 @@ HttpConnection::HttpConnection(int socket, int stall_seconds)
 }
 
 HttpConnection::~HttpConnection() { close(state_->socket); }
+
+void HttpConnection::UseTls(const TlsContext& context, const std::string& host) {
+  state_->tls.emplace(context, state_->socket, host);
+}
 
 std::optional<HttpHead> HttpConnection::ReadRequest(int idle_seconds) {
   auto& parser = state_->request.emplace();
@@ -142,23 +163,23 @@ bool HttpConnection::PeerHungUp() const {
 
 void HttpConnection::Write(std::string_view first, std::string_view second) {
   while (!first.empty() || !second.empty()) {
-    std::array<iovec, 2> parts{
-        {{const_cast<char*>(first.data()), first.size()}, {const_cast<char*>(second.data()), second.size()}}};
-    const msghdr message{.msg_iov = parts.data(), .msg_iovlen = parts.size()};
-    const ssize_t sent = sendmsg(state_->socket, &message, MSG_DONTWAIT | MSG_NOSIGNAL);
+    const ssize_t sent = state_->SendSome(first, second);
+    state_->CheckTls();
     if (sent >= 0) {
       const size_t of_first = std::min<size_t>(sent, first.size());
       first.remove_prefix(of_first);
       second.remove_prefix(sent - of_first);
     } else if (errno != EAGAIN && errno != EINTR) {
       throw HungUp();
-    } else if (!state_->Await(POLLOUT, SecondsFromNow(state_->stall_seconds))) {
+    } else if (!state_->Await(state_->tls ? state_->tls->awaited() : short{POLLOUT},
+                              SecondsFromNow(state_->stall_seconds))) {
       throw Stalled();
     }
   }
 }
 
 void HttpConnection::Linger() {
+  if (state_->tls) state_->tls->End();
   StopWriting();
   const int64_t deadline = SecondsFromNow(kLingerSeconds);
   while (state_->Await(POLLIN, deadline)) {

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "protocol/http.h"
+#include "protocol/tls.h"
 
 namespace firn {
 
@@ -27,6 +28,9 @@ class HttpConnection {
   /// Takes over `socket`. A read or write that makes no progress for `stall_seconds` fails.
   HttpConnection(int socket, int stall_seconds);
   ~HttpConnection();
+
+  /// Call it first, if at all. `host` is as for TlsStream.
+  void UseTls(const TlsContext& context, const std::string& host = {});
 
   /// None if the peer hangs up, or stays silent for `idle_seconds`, before the message's first byte.
   std::optional<HttpHead> ReadRequest(int idle_seconds);

@@ -84,6 +84,7 @@ struct HttpServer::State {
   };
 
   HttpServerOptions options;
+  std::optional<TlsContext> tls;
   int listener = -1;
   std::string url;
   const HttpRouter* router = nullptr;
@@ -118,7 +119,10 @@ struct HttpServer::State {
         client.thread.emplace([this, &client] { Serve(client); });
         return;
       }
-      Send(*client.connection, HttpResponse::Text(503, "The server has too many connections."), false, true);
+      // An answer under TLS would need a handshake, which this thread cannot wait for.
+      if (!tls)
+        Send(*client.connection, HttpResponse::Text(503, "The server has too many connections."), false,
+             true);
     } catch (...) {
       Log(LogLevel::kWarning, fmt::format("Turned a client away: {}", CurrentError().what()));
     }
@@ -127,6 +131,7 @@ struct HttpServer::State {
 
   void Serve(Client& client) {
     try {
+      if (tls) client.connection->UseTls(*tls);
       while (!stopping && ServeRequest(client)) {
       }
     } catch (const HttpError& error) {
@@ -152,7 +157,8 @@ struct HttpServer::State {
       request.headers = std::move(head->headers);
       ParseTarget(head->target, request);
       const auto host = request.Header("Host");
-      request.origin = host ? fmt::format("http://{}", *host) : url;
+      const bool is_secure = tls || request.Header("X-Forwarded-Proto") == "https";
+      request.origin = host ? fmt::format("{}://{}", is_secure ? "https" : "http", *host) : url;
       bool held_back = EqualsIgnoringCase(request.Header("Expect").value_or(""), "100-continue");
       request.read_body = [&](std::span<char> buffer) {
         if (std::exchange(held_back, false)) connection.Write("HTTP/1.1 100 Continue\r\n\r\n");
@@ -189,6 +195,8 @@ struct HttpServer::State {
 
 HttpServer::HttpServer(const HttpServerOptions& options) : state_(std::make_unique<State>()) {
   state_->options = options;
+  if (!options.tls_certificate.empty())
+    state_->tls = TlsContext::ForServer(options.tls_certificate, options.tls_key);
   state_->listener =
       OpenSocket(options.host, options.port, "listen on", [](int socket, const sockaddr* at, socklen_t size) {
         const int on = 1;
@@ -196,7 +204,8 @@ HttpServer::HttpServer(const HttpServerOptions& options) : state_(std::make_uniq
         return bind(socket, at, size) == 0 && listen(socket, SOMAXCONN) == 0;
       });
   const bool everywhere = options.host == "0.0.0.0" || options.host == "::";
-  state_->url = "http://" + HostAndPort(everywhere ? "127.0.0.1" : options.host, PortOf(state_->listener));
+  state_->url = (state_->tls ? "https://" : "http://") +
+                HostAndPort(everywhere ? "127.0.0.1" : options.host, PortOf(state_->listener));
 }
 
 HttpServer::~HttpServer() {

@@ -12,6 +12,9 @@ namespace firn {
 struct HttpServerOptions {
   std::string host = "127.0.0.1";
   uint16_t port = 0;  ///< 0 takes any free port.
+  /// With these two files, in PEM, it speaks only HTTPS.
+  std::string tls_certificate;
+  std::string tls_key;
   /// Further clients are answered 503, which drivers retry.
   size_t max_connections = 2048;
   /// How long a connection may stay silent between requests, and within one.
@@ -26,7 +29,7 @@ class HttpServer {
   explicit HttpServer(const HttpServerOptions& options);
   ~HttpServer();
 
-  /// "http://host:port", as a client on this machine reaches the server.
+  /// "http://host:port" or "https://...", as a client on this machine reaches the server.
   const std::string& url() const;
 
   /// Serves on other threads until Stop. `router` must last until then.

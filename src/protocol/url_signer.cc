@@ -35,21 +35,23 @@ std::string Decode(std::string_view text) {
 
 }  // namespace
 
-UrlSigner::UrlSigner(const Clock& clock, std::string_view secret)
-    : clock_(clock), key_(crypto_auth_KEYBYTES, '\0') {
+UrlSigner::UrlSigner(const Clock& clock, std::string_view secret, std::string tag)
+    : clock_(clock), key_(crypto_auth_KEYBYTES, '\0'), tag_(std::move(tag)) {
   FIRN_CHECK(sodium_init() >= 0);
   crypto_generichash(reinterpret_cast<unsigned char*>(key_.data()), key_.size(), Bytes(secret), secret.size(),
                      nullptr, 0);
 }
 
-// A token is <expiry in seconds>.<claim>.<signature of the first two>.
+// A token is <tag><expiry in seconds>.<claim>.<signature of the first two>.
 std::string UrlSigner::Sign(std::string_view purpose, std::string_view claim, int64_t seconds) const {
   const std::string payload =
       fmt::format("{}.{}", (clock_.Now() / kNanosPerSecond) + seconds, Encode(Bytes(claim), claim.size()));
-  return payload + '.' + Signature(purpose, payload);
+  return tag_ + payload + '.' + Signature(purpose, payload);
 }
 
 std::optional<std::string> UrlSigner::Verify(std::string_view purpose, std::string_view token) const {
+  if (!token.starts_with(tag_)) return std::nullopt;
+  token.remove_prefix(tag_.size());
   const size_t dot = token.rfind('.');
   if (dot == std::string_view::npos) return std::nullopt;
   const std::string_view payload = token.substr(0, dot);

@@ -12,8 +12,9 @@ namespace firn {
 /// Lets a URL or a bearer token carry its own authorization. Safe to call from any thread.
 class UrlSigner {
  public:
-  /// Signers with one `secret` accept each other's tokens. `clock` must outlive this.
-  UrlSigner(const Clock& clock, std::string_view secret);
+  /// Signers with one `secret` accept each other's tokens, each of which starts with `tag`. `clock` must
+  /// outlive this.
+  UrlSigner(const Clock& clock, std::string_view secret, std::string tag = {});
 
   /// A token of URL-safe characters, without slashes, that holds `claim` for `seconds`. Anyone can read
   /// the claim; nobody can change it. `purpose` keeps one route's tokens from being used on another.
@@ -27,6 +28,7 @@ class UrlSigner {
 
   const Clock& clock_;
   std::string key_;
+  std::string tag_;
 };
 
 }  // namespace firn

@@ -4,6 +4,9 @@
 
 #include "base/error_codes.h"
 #include "base/serial.h"
+#include "services/access/system_roles.h"
+#include "services/access/user.h"
+#include "services/authorization.h"
 #include "services/deployment.h"
 #include "services/loading/stage.h"
 #include "services/secrets.h"
@@ -18,8 +21,10 @@ size_t MemoryForResults(const DeploymentOptions& options) { return options.memor
 }  // namespace
 
 Account::Account(const AccountEntry& entry, Metastore& metastore, ObjectStore& all_objects,
-                 const Clock& clock, const DeploymentOptions& options)
-    : name_(entry.name),
+                 const Clock& clock, const DeploymentOptions& options, Organization& organization)
+    : id_(entry.id),
+      organization_(organization),
+      name_(entry.name),
       clock_(clock),
       file_rows_(options.file_rows),
       plain_plans_(options.plain_plans),
@@ -27,13 +32,13 @@ Account::Account(const AccountEntry& entry, Metastore& metastore, ObjectStore& a
       store_is_public_(!options.private_store && store_->PresignGet("probe", 1)),
       catalog_(metastore, entry.id, clock, {.lease_nanos = options.lease_seconds * kNanosPerSecond}),
       sessions_with_temporaries_(catalog_.Records("temporaries")),
-      warehouses_({catalog_, clock, *store_, std::to_string(entry.id), metastore.exclusive(),
+      warehouses_({catalog_, clock, *store_, entry, metastore.exclusive(),
                    options.memory_bytes - MemoryForResults(options)},
                   options),
       queries_(MemoryForResults(options)),
       history_(*this, !metastore.exclusive()) {
   try {
-    if (catalog_.Read()->point().commit == 0) CreateFirstObjects(options.admin_password);
+    if (catalog_.Read()->point().commit == 0) CreateFirstObjects(entry, options.admin_password);
   } catch (const Error& error) {
     // Another server got there first.
     if (error.code() != errors::kObjectExists.code) throw;
@@ -44,24 +49,24 @@ Account::Account(const AccountEntry& entry, Metastore& metastore, ObjectStore& a
   }
 }
 
-void Account::CreateFirstObjects(const std::optional<std::string>& admin_password) {
-  if (!admin_password) generated_password_ = RandomSecret(kGeneratedPasswordLength);
-  const UserDetails details{HashPassword(admin_password ? *admin_password : *generated_password_)};
+void Account::CreateFirstObjects(const AccountEntry& entry,
+                                 const std::optional<std::string>& admin_password) {
+  Object founder{.kind = ObjectKind::kUser, .name = std::string(kAdminUser)};
+  if (entry.founder.empty()) {
+    if (!admin_password) generated_password_ = RandomSecret(kGeneratedPasswordLength);
+    founder.details =
+        Serialize(UserDetails{HashPassword(admin_password ? *admin_password : *generated_password_)});
+  } else {
+    founder = Deserialize<Object>(entry.founder);
+  }
+  founder.properties.insert({{"LOGIN_NAME", founder.name},
+                             {"DEFAULT_ROLE", std::string(kAdminRole)},
+                             {"DEFAULT_WAREHOUSE", std::string(kDefaultWarehouse)}});
 
   const std::unique_ptr<Transaction> transaction = catalog_.Begin();
   transaction->Read();
-  const ObjectId user = *transaction->Create({
-      .kind = ObjectKind::kUser,
-      .name = std::string(kAdminUser),
-      .properties = {{"DEFAULT_ROLE", std::string(kAdminRole)},
-                     {"DEFAULT_WAREHOUSE", std::string(kDefaultWarehouse)}},
-      .details = Serialize(details),
-  });
-  const ObjectId role = *transaction->Create({
-      .kind = ObjectKind::kRole,
-      .name = std::string(kAdminRole),
-      .grants = {{.privilege = "USAGE", .grantee = user, .time = clock_.Now()}},
-  });
+  const ObjectId user = *transaction->Create(std::move(founder));
+  const ObjectId role = CreateSystemRoles(*transaction, user, id_ == kFirstAccountId, clock_.Now());
   transaction->Create(
       {.kind = ObjectKind::kWarehouse, .name = std::string(kDefaultWarehouse), .owner = role});
   transaction->Commit();

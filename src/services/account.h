@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "catalog/catalog.h"
+#include "services/access/login_log.h"
 #include "services/history/query_history.h"
 #include "services/query_registry.h"
 #include "services/warehouses/warehouses.h"
@@ -15,27 +16,24 @@
 
 namespace firn {
 
+class Organization;
 struct DeploymentOptions;
 
 inline constexpr std::string_view kAdminUser = "ADMIN";
-inline constexpr std::string_view kAdminRole = "ACCOUNTADMIN";
 inline constexpr std::string_view kDefaultWarehouse = "COMPUTE_WH";
 inline constexpr std::string_view kPublicSchema = "PUBLIC";
-
-/// The Object::details of a user.
-struct UserDetails {
-  std::string password_hash;
-  FIRN_FIELDS(password_hash)
-};
 
 /// One tenant's catalog, files, warehouses and queries. Safe to use from any thread.
 class Account {
  public:
-  /// Gives a new account its first user, role and warehouse. `metastore`, `all_objects` and `clock` must
+  /// Gives a new account its first user, roles and warehouse. `metastore`, `all_objects` and `clock` must
   /// outlive this.
   Account(const AccountEntry& entry, Metastore& metastore, ObjectStore& all_objects, const Clock& clock,
-          const DeploymentOptions& options);
+          const DeploymentOptions& options, Organization& organization);
 
+  AccountId id() const { return id_; }
+  Organization& organization() { return organization_; }
+  const LoginLog& logins() const { return logins_; }
   const std::string& name() const { return name_; }
   const Clock& clock() const { return clock_; }
   Catalog& catalog() { return catalog_; }
@@ -58,8 +56,10 @@ class Account {
   void DropTemporaryObjects(SessionId session);
 
  private:
-  void CreateFirstObjects(const std::optional<std::string>& admin_password);
+  void CreateFirstObjects(const AccountEntry& entry, const std::optional<std::string>& admin_password);
 
+  const AccountId id_;
+  Organization& organization_;
   const std::string name_;
   const Clock& clock_;
   const uint64_t file_rows_;
@@ -67,6 +67,7 @@ class Account {
   const std::unique_ptr<ObjectStore> store_;
   const bool store_is_public_;
   Catalog catalog_;
+  const LoginLog logins_{catalog_.Records("logins")};
   const RecordStore sessions_with_temporaries_;
   Warehouses warehouses_;
   QueryRegistry queries_;

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/error_codes.h"
 #include "compiler/optimizer/optimizer.h"
 #include "plan/table_change.h"
 #include "plan/table_write.h"
@@ -23,9 +24,18 @@ bool LimitFileRows(PlanNode& node, uint64_t rows) {
 
 void RequireUses(StatementContext& context, const std::vector<ObjectUse>& uses) {
   for (const ObjectUse& use : uses) {
-    ObjectPtr view_owner = use.view == nullptr ? nullptr : context.snapshot().Find(use.view->owner);
-    FIRN_CHECK((use.view == nullptr) == (view_owner == nullptr));
-    context.Require(use.object, use.privilege, std::move(view_owner));
+    if (use.view == nullptr) {
+      context.Require(use.object, use.privilege);
+      continue;
+    }
+    try {
+      const ObjectPtr owner = context.snapshot().Find(use.view->owner);
+      if (owner == nullptr) throw NotAuthorized(context.snapshot(), *use.object);
+      context.Require(use.object, use.privilege, owner);
+    } catch (const Error& error) {
+      throw Error(errors::kInvalidView,
+                  "Failure during expansion of view '" + use.view->name + "': " + error.what());
+    }
   }
 }
 
@@ -33,8 +43,9 @@ std::shared_ptr<const PhysicalPlan> Compile(StatementContext& context, BoundQuer
                                             std::optional<ResultTarget> result) {
   RequireUses(context, query.uses);
   const bool writes = LimitFileRows(*query.plan.root, context.account().file_rows());
-  const bool has_warehouse =
-      context.snapshot().Find(kAccountObject, ObjectKind::kWarehouse, context.state().warehouse) != nullptr;
+  const ObjectPtr warehouse =
+      context.snapshot().Find(kAccountObject, ObjectKind::kWarehouse, context.state().warehouse);
+  const bool has_warehouse = warehouse && context.rights().Has(*warehouse, "USAGE");
   if (writes || !query.tables.empty() || (has_warehouse && MakesRows(query.plan))) context.RequireWarehouse();
 
   std::vector<TableVersionPtr> versions;

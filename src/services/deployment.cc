@@ -7,6 +7,10 @@
 
 #include "base/error_codes.h"
 #include "base/log.h"
+#include "services/access/authenticator.h"
+#include "services/access/organization.h"
+#include "services/access/query_access.h"
+#include "services/access/system_roles.h"
 #include "services/account.h"
 #include "services/login.h"
 #include "services/request_runner.h"
@@ -36,20 +40,38 @@ std::string SharedSigningKey(Catalog& catalog) {
   return *key;
 }
 
+SessionTicket Tagged(SessionTicket ticket, const std::string& tag) {
+  ticket.token.insert(0, tag);
+  ticket.master_token.insert(0, tag);
+  return ticket;
+}
+
+std::string_view Untagged(std::string_view token, std::string_view tag) {
+  return token.starts_with(tag) ? token.substr(tag.size()) : "";
+}
+
+void AddFailure(const LoginLog& log, LoginEvent event, const Error& error) {
+  event.error_code = error.code();
+  event.error_message = error.what();
+  log.Add(std::move(event));
+}
+
 }  // namespace
 
 struct Deployment::State {
-  State(const DeploymentOptions& options, FunctionRef<Stores()> open)
+  State(Organization& organization, const AccountEntry& entry, const DeploymentOptions& options)
       : test_controls(options.test_controls),
-        stores(open()),
-        account(stores.Pair(clock).accounts.front(), *stores.metastore, *stores.objects, clock, options) {}
+        clock(organization.clock()),
+        stores(organization.stores()),
+        account(entry, *stores.metastore, *stores.objects, clock, options, organization) {}
 
   const bool test_controls;
-  Clock clock;
-  const Stores stores;
+  Clock& clock;
+  const Stores& stores;
   Account account;
   const std::string signing_key = SharedSigningKey(account.catalog());
-  PasswordChecker passwords;
+  const std::string tag = AccountTag(account.id());
+  Authenticator authenticator{account.logins()};
   const std::unique_ptr<SessionRegistry> sessions =
       stores.metastore->exclusive() ? NewLocalSessions(clock) : NewSharedSessions(account);
   std::optional<Upkeep> upkeep;
@@ -60,7 +82,20 @@ Deployment::Deployment(const DeploymentOptions& options)
     : Deployment(options, [&] { return Stores(options); }) {}
 
 Deployment::Deployment(const DeploymentOptions& options, FunctionRef<Stores()> open)
-    : state_(std::make_unique<State>(options, open)) {
+    : own_organization_(std::make_unique<Organization>(*this, options, open)) {
+  const std::vector<AccountEntry> accounts = own_organization_->Accounts();
+  Start(*own_organization_, accounts.front());
+  // An account has work to do even while nobody logs in.
+  for (const AccountEntry& other : accounts) own_organization_->Find(other.id);
+}
+
+Deployment::Deployment(Organization& organization, const AccountEntry& account) {
+  Start(organization, account);
+}
+
+void Deployment::Start(Organization& organization, const AccountEntry& entry) {
+  const DeploymentOptions& options = organization.options();
+  state_ = std::make_unique<State>(organization, entry, options);
   state_->upkeep.emplace(account(),
                          UpkeepOptions{.memory_bytes = std::max(options.memory_bytes / 8, kLeastUpkeepBytes),
                                        .shared = !state_->stores.metastore->exclusive(),
@@ -84,29 +119,61 @@ const std::optional<std::string>& Deployment::generated_password() const {
   return state_->account.generated_password();
 }
 
-SessionTicket Deployment::Login(std::string_view user, std::string_view password,
-                                const SessionOptions& options) {
-  const SnapshotPtr snapshot = account().catalog().Read();
-  const ObjectPtr found = CheckPassword(*snapshot, state_->passwords, user, password);
-  for (const auto& abandoned : state_->sessions->Expired()) Close(abandoned);
-  return state_->sessions->Add(StartSession(*snapshot, *found, options));
+Identity Deployment::Check(const Credentials& credentials, LoginEvent& event) {
+  event.time = clock().Now();
+  event.client_address = credentials.client_address;
+  return state_->authenticator.Check(*account().catalog().Read(), credentials, event);
 }
 
-std::shared_ptr<Session> Deployment::OpenTrustedSession(const SessionOptions& options) {
-  const SnapshotPtr snapshot = account().catalog().Read();
-  const ObjectPtr admin = snapshot->Find(kAccountObject, ObjectKind::kUser, kAdminUser);
-  FIRN_CHECK(admin != nullptr);
-  std::shared_ptr<Session> session = StartSession(*snapshot, *admin, options);
+SessionTicket Deployment::Login(const Credentials& credentials, const SessionOptions& options) {
+  if (Deployment& meant = organization().Of(credentials); &meant != this)
+    return meant.Login(credentials, options);
+  LoginEvent event{.client_type = options.client.app_id, .client_version = options.client.version};
+  std::shared_ptr<Session> session;
+  try {
+    const Identity identity = Check(credentials, event);
+    session = StartSession(*account().catalog().Read(), identity, options);
+  } catch (const Error& error) {
+    AddFailure(account().logins(), std::move(event), error);
+    throw;
+  }
+  account().logins().Add(std::move(event));
+  for (const auto& abandoned : state_->sessions->Expired()) Close(abandoned);
+  return Tagged(state_->sessions->Add(std::move(session)), state_->tag);
+}
+
+Identity Deployment::Identify(const Credentials& credentials) {
+  LoginEvent event;
+  try {
+    if (&organization().Of(credentials) != this)
+      throw Error(errors::kLoginRefused, "The token is another account's.");
+    return Check(credentials, event);
+  } catch (const Error& error) {
+    AddFailure(account().logins(), std::move(event), error);
+    throw;
+  }
+}
+
+std::shared_ptr<Session> Deployment::OpenSession(const Identity& identity, const SessionOptions& options) {
+  std::shared_ptr<Session> session = StartSession(*account().catalog().Read(), identity, options);
   state_->sessions->AddTrusted(session);
   return session;
 }
 
+std::shared_ptr<Session> Deployment::OpenTrustedSession(const SessionOptions& options) {
+  const std::vector<ObjectPtr> administrators = Administrators(*account().catalog().Read());
+  FIRN_CHECK(!administrators.empty());
+  SessionOptions as_admin = options;
+  if (as_admin.role.empty()) as_admin.role = kAdminRole;
+  return OpenSession({administrators.front()}, as_admin);
+}
+
 std::shared_ptr<Session> Deployment::Authenticate(std::string_view token) {
-  return state_->sessions->Authenticate(token);
+  return state_->sessions->Authenticate(Untagged(token, state_->tag));
 }
 
 SessionTicket Deployment::Renew(std::string_view master_token) {
-  return state_->sessions->Renew(master_token);
+  return Tagged(state_->sessions->Renew(Untagged(master_token, state_->tag)), state_->tag);
 }
 
 void Deployment::Close(const std::shared_ptr<Session>& session) {
@@ -156,7 +223,10 @@ std::shared_ptr<Query> Deployment::Submit(const std::shared_ptr<Session>& sessio
 
 std::shared_ptr<Query> Deployment::FindQuery(const Session& session, Uuid query_id) {
   std::shared_ptr<Query> query = account().history().Find(query_id);
-  return query != nullptr && query->origin().user == session.user() ? query : nullptr;
+  if (query == nullptr) return nullptr;
+  const SnapshotPtr snapshot = account().catalog().Read();
+  const SessionRoles roles = SessionRoles::Of(*snapshot, session.user(), session.state());
+  return MayReadResult({*snapshot, session, roles}, {query->origin(), query->facts()}) ? query : nullptr;
 }
 
 std::shared_ptr<Query> Deployment::FindRequest(const Session& session, std::string_view request_id) {
@@ -165,12 +235,15 @@ std::shared_ptr<Query> Deployment::FindRequest(const Session& session, std::stri
 
 void Deployment::CancelAll() {
   for (const auto& query : account().queries().Running()) query->Cancel();
+  if (own_organization_ == nullptr) return;
+  for (Deployment* other : own_organization_->Others()) other->CancelAll();
 }
 
 ObjectStore& Deployment::store() { return account().store(); }
 const std::string& Deployment::signing_key() const { return state_->signing_key; }
 Clock& Deployment::clock() { return state_->clock; }
 Account& Deployment::account() { return state_->account; }
+Organization& Deployment::organization() { return account().organization(); }
 Upkeep& Deployment::upkeep() { return *state_->upkeep; }
 bool Deployment::test_controls() const { return state_->test_controls; }
 

@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/uuid.h"
+#include "services/access/credentials.h"
 #include "services/query.h"
 #include "services/session.h"
 #include "services/warehouses/cluster_options.h"
@@ -19,7 +20,9 @@ namespace firn {
 
 class Account;
 class ObjectStore;
+class Organization;
 class Upkeep;
+struct LoginEvent;
 struct Stores;
 
 namespace errors {
@@ -66,8 +69,9 @@ struct SessionTicket {
   int64_t master_token_seconds = 0;
 };
 
-/// Cloud Services, with the stores and the warehouse beneath them: all that a front door needs.
-/// Safe to call from any thread.
+/// Cloud Services for one account, with the stores and the warehouses beneath them: all that a front door
+/// needs. The first account's holds the Organization, which has one for each other account. Safe to call from
+/// any thread.
 class Deployment {
  public:
   /// Opens the data folder, making it and its account if they are new. Throws errors::kMetastoreInUse if
@@ -75,15 +79,22 @@ class Deployment {
   explicit Deployment(const DeploymentOptions& options);
   /// On the stores that `open` gives, in place of those that `options` name.
   Deployment(const DeploymentOptions& options, FunctionRef<Stores()> open);
+  /// For a further account.
+  Deployment(Organization& organization, const AccountEntry& account);
   /// Cancels running statements, waits for them, and closes every session.
   ~Deployment();
 
   /// ADMIN's password, if this very start generated it. It is stored only as a hash.
   const std::optional<std::string>& generated_password() const;
 
-  /// Throws errors::kLoginRefused, whether it is the user or the password that is wrong.
-  SessionTicket Login(std::string_view user, std::string_view password, const SessionOptions& options);
-  /// A session of ADMIN's that never expires, for whoever already holds the data folder.
+  /// Starts a session in whichever account `credentials` are for, and adds the attempt to its login history.
+  /// No error says whether the user exists.
+  SessionTicket Login(const Credentials& credentials, const SessionOptions& options);
+  /// For a protocol that has no login. Throws as Login does; only failures go into the history.
+  Identity Identify(const Credentials& credentials);
+  /// A session without tokens, which the caller must Close.
+  std::shared_ptr<Session> OpenSession(const Identity& identity, const SessionOptions& options);
+  /// A session of an administrator's that never expires, for whoever already holds the data folder.
   std::shared_ptr<Session> OpenTrustedSession(const SessionOptions& options = {});
   /// Throws errors::kTokenExpired or errors::kSessionGone.
   std::shared_ptr<Session> Authenticate(std::string_view token);
@@ -99,7 +110,8 @@ class Deployment {
   std::shared_ptr<Query> FindQuery(const Session& session, Uuid query_id);
   /// The running or recent query that the session started with this request id, else null.
   std::shared_ptr<Query> FindRequest(const Session& session, std::string_view request_id);
-  /// Cancels every running statement, so that whoever waits for one returns.
+  /// Cancels every running statement, in the other accounts too if this is the first, so that whoever waits
+  /// for one returns.
   void CancelAll();
 
   /// The account's part of the object store.
@@ -108,13 +120,17 @@ class Deployment {
   const std::string& signing_key() const;
   Clock& clock();
   Account& account();
+  Organization& organization();
   Upkeep& upkeep();
   bool test_controls() const;
 
  private:
+  void Start(Organization& organization, const AccountEntry& entry);
+  Identity Check(const Credentials& credentials, LoginEvent& event);
   void EndDeadSessions();
 
   struct State;
+  std::unique_ptr<Organization> own_organization_;
   std::unique_ptr<State> state_;
 };
 

@@ -21,6 +21,11 @@ struct KeptReply {
 }  // namespace
 
 std::string EncodeReply(const StatementResult& result) {
+  if (result.is_secret) {
+    return EncodeReply(
+        {.type = result.type,
+         .rows = ResultSet::Status("The statement has already run, and its secret is not kept.")});
+  }
   KeptReply reply{
       result.type, result.rows.columns, {}, result.counts.has_value(), result.counts.value_or(DmlCounts())};
   for (const Batch& batch : result.rows.batches) reply.batches.push_back(EncodeBatch(batch));

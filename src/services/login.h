@@ -4,18 +4,17 @@
 #include <string_view>
 
 #include "catalog/snapshot.h"
-#include "services/secrets.h"
+#include "services/access/credentials.h"
 #include "services/session.h"
 
 namespace firn {
 
-/// The user with this login name, in any case, and this password. Throws errors::kLoginRefused.
-ObjectPtr CheckPassword(const Snapshot& snapshot, PasswordChecker& checker, std::string_view login_name,
-                        std::string_view password);
+/// The object that a setting names, or null. Unlike SQL, a setting needs no quotes around odd characters.
+ObjectPtr FindTyped(const Snapshot& snapshot, ObjectId parent, ObjectKind kind, std::string_view typed);
 
-/// A session with a new id, as `options` ask and otherwise as `user`'s defaults say. Throws
+/// A session with a new id, as `options` ask and otherwise as the user's defaults say. Throws
 /// errors::kRoleRefused, or what Parameters::Set does.
-std::shared_ptr<Session> StartSession(const Snapshot& snapshot, const Object& user,
+std::shared_ptr<Session> StartSession(const Snapshot& snapshot, const Identity& identity,
                                       const SessionOptions& options);
 
 }  // namespace firn

@@ -52,9 +52,9 @@ ObjectPtr FindObject(const StatementContext& context, ObjectKind kind, const ast
 }
 
 ObjectPtr ResolveObject(StatementContext& context, ObjectKind kind, const ast::Name& name,
-                        std::string_view verb, std::string privilege) {
+                        std::string_view verb, std::string_view privilege) {
   ObjectPtr object = ResolveObject(context.snapshot(), context.names(), kind, name, verb);
-  context.Require(object, std::move(privilege));
+  context.Require(object, privilege);
   return object;
 }
 
@@ -68,7 +68,8 @@ ObjectPtr ResolveContext(const StatementContext& context, ObjectKind kind, const
     parent = snapshot.Find(kAccountObject, ObjectKind::kDatabase, database);
   }
   ObjectPtr object = parent == nullptr ? nullptr : snapshot.Find(parent->id, kind, name.last());
-  if (object == nullptr) throw UnknownContext();
+  if (!object || !context.rights().MaySee(*parent) || !context.rights().MaySee(*object))
+    throw UnknownContext();
   return object;
 }
 

@@ -25,7 +25,7 @@ ObjectPtr FindObject(const StatementContext& context, ObjectKind kind, const ast
 
 /// As FindObject, but throws if there is none, and requires `privilege` on it.
 ObjectPtr ResolveObject(StatementContext& context, ObjectKind kind, const ast::Name& name,
-                        std::string_view verb, std::string privilege);
+                        std::string_view verb, std::string_view privilege);
 
 /// The database, schema, warehouse or role that USE or SHOW ... IN names. Throws UnknownContext, whichever
 /// part of the name is wrong.

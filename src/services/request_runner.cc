@@ -7,6 +7,7 @@
 #include "base/error_codes.h"
 #include "base/log.h"
 #include "data/value_text.h"
+#include "services/secrets.h"
 #include "services/session_transaction.h"
 #include "services/statement_runner.h"
 #include "sql/parser.h"
@@ -146,8 +147,12 @@ class RequestRunner {
       if (found == request_.bindings.end() || found->second.values.size() != 1) return std::nullopt;
       return found->second.values.front();
     };
-    return ParseStatement(text,
-                          {state.parameters.GetBoolean("QUOTED_IDENTIFIERS_IGNORE_CASE"), variable, bind});
+    try {
+      return ParseStatement(text,
+                            {state.parameters.GetBoolean("QUOTED_IDENTIFIERS_IGNORE_CASE"), variable, bind});
+    } catch (const Error& error) {
+      throw WithoutSecrets(error, text);
+    }
   }
 
   Account& account_;

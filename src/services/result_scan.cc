@@ -39,13 +39,14 @@ ExternalTable ScanResult(const StatementContext& context, const TableCall& call,
   const Uuid id = QueryIdArgument(context, call);
   QueryHistory& history = context.account().history();
   const std::optional<QueryRecord> record = history.FindRecord(id);
-  if (!record || record->origin.user != context.session().user()) throw UnknownStatement(id);
+  if (!record || !MayReadResult(context.asker(), {record->origin, record->facts})) throw UnknownStatement(id);
   if (record->state != QueryState::kSucceeded) {
     throw Error(kNoResult, fmt::format("Query {} has no result because it {}", id.ToString(),
                                        record->state == QueryState::kFailed ? "failed" : "is still running"));
   }
   const std::shared_ptr<Query> query = history.Find(id);
-  if (query == nullptr) throw Error(kNoResult, fmt::format("Result for query {} has expired", id.ToString()));
+  if (query == nullptr || query->result().is_secret)
+    throw Error(kNoResult, fmt::format("Result for query {} has expired", id.ToString()));
   return ScanRows(id.ToString(), query->result().rows, query->result().chunks, plan);
 }
 

@@ -1,5 +1,6 @@
 #include "services/secrets.h"
 
+#include <re2/re2.h>
 #include <sodium.h>
 
 #include <new>
@@ -43,6 +44,41 @@ std::string RandomSecret(size_t characters) {
 
 bool SameSecret(std::string_view a, std::string_view b) {
   return !a.empty() && a.size() == b.size() && sodium_memcmp(a.data(), b.data(), a.size()) == 0;
+}
+
+std::string SecretDigest(std::string_view secret) {
+  std::string digest(crypto_generichash_BYTES, '\0');
+  crypto_generichash(reinterpret_cast<unsigned char*>(digest.data()), digest.size(), Bytes(secret),
+                     secret.size(), nullptr, 0);
+  return digest;
+}
+
+std::string WithoutSecrets(std::string sql) {
+  static const RE2 kSecret = [] {
+    const std::string gap = R"((?:\s|/\*.*?\*/|(?:--|//)[^\n]*\n)*)";
+    // Within another string, as for EXECUTE IMMEDIATE, its quotes are doubled or escaped.
+    const std::string nested = R"(''(?:[^']|'{4})+''|\\'.*?\\')";
+    const std::string literal = R"('(?:[^'\\]|\\.|'')*'?|\$\$.*?(?:\$\$|$))";
+    const std::string name =
+        R"(password|secret\w*|_token|aws_key_id|master_key|private_key|rsa_public_key\w*)";
+    return RE2("(?is)((?:" + name + ")\"?" + gap + "(?:=>?" + gap + ")?)(?:" + nested + '|' + literal +
+                   ")|(password" + gap + '=' + gap + R"re()(?:"(?:[^"]|"")*"?|[^\s,;)]+))re",
+               RE2::Latin1);
+  }();
+  RE2::GlobalReplace(&sql, kSecret, R"(\1\2'***')");
+  return sql;
+}
+
+Error WithoutSecrets(const Error& error, std::string_view sql) {
+  static const RE2 kQuoting(R"((?s)(.*?unexpected ')(.*)('\.?))", RE2::Latin1);
+  std::string before;
+  std::string quoted;
+  std::string after;
+  if (!RE2::FullMatch(error.detail(), kQuoting, &before, &quoted, &after) || !sql.contains(quoted) ||
+      WithoutSecrets(std::string(sql)).contains(quoted)) {
+    return error;
+  }
+  return {error.kind(), before + "***" + after, error.position()};
 }
 
 std::string HashPassword(std::string_view password) {

@@ -7,12 +7,22 @@
 #include <string_view>
 #include <unordered_map>
 
+#include "base/error.h"
+
 namespace firn {
 
 /// That many unpredictable letters and digits, each worth nearly six bits.
 std::string RandomSecret(size_t characters);
 /// Takes a time that does not depend on where they differ.
 bool SameSecret(std::string_view a, std::string_view b);
+
+/// A fast hash, for secrets too random to be guessed.
+std::string SecretDigest(std::string_view secret);
+
+/// `sql` with stars for its passwords and keys. It need not parse.
+std::string WithoutSecrets(std::string sql);
+/// An error in parsing `sql`, which then quotes none of them.
+Error WithoutSecrets(const Error& error, std::string_view sql);
 
 /// A salted Argon2id hash, which names its own cost.
 std::string HashPassword(std::string_view password);

@@ -8,7 +8,9 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
+#include "base/fields.h"
 #include "base/function_ref.h"
 #include "base/uuid.h"
 #include "expr/expr.h"
@@ -42,6 +44,18 @@ struct SessionVariable {
   int64_t updated = 0;
 };
 
+/// On whose behalf a session acts. The numbers are ids of the catalog.
+struct SessionAuthority {
+  /// The user, who must hold each role that is used. If it is 0, the session acts as an owner: with its one
+  /// role, and whatever user it names.
+  uint64_t user = 0;
+  bool all_secondary = false;
+  std::vector<uint64_t> secondary;
+  bool by_access_token = false;
+  uint64_t only_role = 0;  ///< If set, the user's other roles are out of reach.
+  FIRN_FIELDS(user, all_secondary, secondary, by_access_token, only_role)
+};
+
 /// What statements can change about their session. An empty name means that there is no current one.
 struct SessionState {
   std::string database;
@@ -51,6 +65,7 @@ struct SessionState {
   Parameters parameters;
   /// By upper-case name.
   std::map<std::string, SessionVariable, std::less<>> variables;
+  SessionAuthority authority;
 };
 
 /// One client's connection. Safe to call from any thread: a client may run several statements at once.

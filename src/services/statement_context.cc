@@ -22,12 +22,13 @@ std::string TextOf(uint64_t transaction) { return transaction == 0 ? "" : std::t
 int64_t Stricter(int64_t a, int64_t b) { return a == 0 || (b != 0 && b < a) ? b : a; }
 
 SessionContext DescribeSession(const Account& account, const Session& session, const SessionState& state,
-                               int64_t now) {
+                               const SessionRoles& roles, const Snapshot& snapshot) {
   SessionContext described{
-      .names = {state.database, state.schema},
+      .names = {state.database, state.schema,
+                [rights = roles.rights](const Object& object) { return rights->MaySee(object); }},
       .account = account.name(),
       .user = session.user(),
-      .role = state.role,
+      .role = roles.primary->name,
       .warehouse = state.warehouse,
       .version = FIRN_VERSION,
       .client = session.client().app_id + " " + session.client().version,
@@ -38,7 +39,8 @@ SessionContext DescribeSession(const Account& account, const Session& session, c
           [&session](int64_t index) {
             return session.QueryIdAt(index).transform([](Uuid id) { return id.ToString(); });
           },
-      .settings = {now, state.parameters.overrides()},
+      .settings = {snapshot.point().time, state.parameters.overrides()},
+      .roles = [&] { return DescribeRoles(snapshot, state, roles); },
   };
   for (const auto& [name, variable] : state.variables) described.variables[name] = variable.value;
   return described;
@@ -56,14 +58,9 @@ StatementContext::StatementContext(Account& account, Session& session, Query& qu
       state_(std::move(state)),
       transaction_(transaction),
       snapshot_(std::move(snapshot)),
-      compiler_session_(DescribeSession(account, session, state_, snapshot_->point().time)),
-      binds_(ReadBindings(request, compiler_session_.settings)),
-      role_(snapshot_->Find(kAccountObject, ObjectKind::kRole, state_.role)) {
-  if (role_ == nullptr) {
-    throw Error(errors::kUnknownObject,
-                fmt::format("Role '{}' does not exist or not authorized.", state_.role));
-  }
-}
+      roles_(SessionRoles::Of(*snapshot_, session.user(), state_)),
+      compiler_session_(DescribeSession(account, session, state_, roles_, *snapshot_)),
+      binds_(ReadBindings(request, compiler_session_.settings)) {}
 
 BindInputs StatementContext::bind_inputs() {
   BindInputs inputs{*snapshot_, compiler_session_, binds_};
@@ -86,14 +83,19 @@ BindInputs StatementContext::bind_inputs() {
   return inputs;
 }
 
-void StatementContext::Require(ObjectPtr object, std::string privilege, ObjectPtr role) {
-  FIRN_CHECK(!authorized_ && object != nullptr);
-  accesses_.push_back({std::move(object), std::move(privilege), std::move(role)});
+void StatementContext::Require(const ObjectPtr& object, std::string_view privilege,
+                               const ObjectPtr& role) const {
+  FIRN_CHECK(object != nullptr);
+  if (role != nullptr) return CheckAccess(*snapshot_, Rights(*snapshot_, {role->id}), *object, privilege);
+  CheckAccess(*snapshot_, rights(), *object, privilege);
+  if (privilege.starts_with("CREATE ") && !roles_.primary_rights->Has(*object, privilege)) {
+    throw InsufficientPrivileges(*object);
+  }
 }
 
 ObjectPtr StatementContext::CurrentWarehouse() const {
-  if (ObjectPtr found = snapshot_->Find(kAccountObject, ObjectKind::kWarehouse, state_.warehouse))
-    return found;
+  ObjectPtr found = snapshot_->Find(kAccountObject, ObjectKind::kWarehouse, state_.warehouse);
+  if (found && rights().MaySee(*found)) return found;
   throw Error(errors::kNoWarehouse,
               "No active warehouse selected in the current session.  Select an active warehouse with the "
               "'use warehouse' command.");
@@ -107,11 +109,6 @@ void StatementContext::RequireWarehouse() {
 size_t StatementContext::workers() const {
   Warehouses& warehouses = account_.warehouses();
   return warehouse_ ? warehouses.WorkersOf(*warehouse_) : warehouses.own().workers();
-}
-
-void StatementContext::Authorize() {
-  for (const Access& access : accesses_) CheckAccess(*snapshot_, *role_, access);
-  authorized_ = true;
 }
 
 Transaction& StatementContext::transaction() {

@@ -13,8 +13,9 @@
 #include "expr/settings.h"
 #include "plan/plan.h"
 #include "results/result_set.h"
+#include "services/access/query_access.h"
+#include "services/access/session_roles.h"
 #include "services/account.h"
-#include "services/authorization.h"
 #include "services/query.h"
 #include "services/session.h"
 #include "services/statement_result.h"
@@ -57,14 +58,19 @@ class StatementContext {
   BindInputs bind_inputs();
   const Snapshot& snapshot() const { return *snapshot_; }
   const Cancellation& cancellation() const { return query_.control().cancellation; }
-  /// The session's current role.
-  const Object& role() const { return *role_; }
+  /// The session's primary role, which owns what it creates.
+  const Object& role() const { return *roles_.primary; }
+  const SessionRoles& roles() const { return roles_; }
+  /// Of the primary and secondary roles together.
+  const Rights& rights() const { return *roles_.rights; }
+  QueryAsker asker() const { return {*snapshot_, session_, roles_}; }
 
   /// The files of `table` that earlier statements of the transaction wrote, sorted.
   std::vector<FileId> UncommittedFiles(ObjectId table) const { return transaction_.AddedFiles(table); }
 
-  /// While preparing: says that the statement needs `privilege`, as GRANT names it, on `object`. See Access.
-  void Require(ObjectPtr object, std::string privilege, ObjectPtr role = nullptr);
+  /// While preparing: throws unless the session has `privilege` on `object`; see CheckAccess. If `role` is
+  /// given, it is that role which must have it, as a view's owner must.
+  void Require(const ObjectPtr& object, std::string_view privilege, const ObjectPtr& role = nullptr) const;
 
   /// The session's. Throws errors::kNoWarehouse if it has none.
   ObjectPtr CurrentWarehouse() const;
@@ -88,8 +94,8 @@ class StatementContext {
   void AfterCommit(std::function<void()> action);
 
   // These are for whoever runs statements.
-  /// Throws unless the role has every privilege required.
-  void Authorize();
+  /// Ends the preparing, in which every privilege has been checked.
+  void Authorize() { authorized_ = true; }
   bool used_transaction() const { return used_transaction_; }
   /// Once the statement has succeeded: does what ChangeSession put off. Gives what AfterCommit did, as one
   /// action that never throws.
@@ -105,11 +111,10 @@ class StatementContext {
   const SessionState state_;
   Transaction& transaction_;
   const SnapshotPtr snapshot_;
+  const SessionRoles roles_;
   const SessionContext compiler_session_;
   const BindValues binds_;
-  const ObjectPtr role_;
 
-  std::vector<Access> accesses_;
   ObjectPtr warehouse_;
   bool has_run_ = false;
   bool authorized_ = false;

@@ -77,6 +77,9 @@ struct StatementResult {
   /// For kMultiStatement.
   std::vector<ChildResult> children;
 
+  /// The rows hold a secret, so they are never written to a store.
+  bool is_secret = false;
+
   uint32_t bind_count = 0;
   bool array_bind_supported = false;
   /// The session as the statement left it, under the request's own parameters.

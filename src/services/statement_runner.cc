@@ -12,6 +12,7 @@
 #include "services/staged_binds.h"
 #include "services/statement_context.h"
 #include "services/statements/handlers.h"
+#include "sql/access.h"
 
 namespace firn {
 namespace {
@@ -61,6 +62,8 @@ Relation RelationOf(const ast::Statement& statement) {
       return Relation::kControls;
     case kAlterSession:
       return SetsAutocommit(statement.As<ast::AlterSession>()) ? Relation::kCommits : Relation::kNone;
+    case kAccessControl:
+      return statement.As<ast::AccessControl>().changes_catalog() ? Relation::kCommits : Relation::kNone;
     case kUse:
     case kUnsetVariables:
     case kShow:

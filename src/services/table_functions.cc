@@ -7,6 +7,7 @@
 #include "base/error_codes.h"
 #include "expr/evaluator.h"
 #include "expr/typing.h"
+#include "services/access/login_history.h"
 #include "services/history/history_functions.h"
 #include "services/result_scan.h"
 
@@ -20,6 +21,8 @@ struct TableFunction {
 
 constexpr TableFunction kTableFunctions[] = {
     {"GET_QUERY_OPERATOR_STATS", QueryOperatorStats},
+    {"INFORMATION_SCHEMA.LOGIN_HISTORY", LoginHistoryOfAll},
+    {"INFORMATION_SCHEMA.LOGIN_HISTORY_BY_USER", LoginHistoryByUser},
     {"INFORMATION_SCHEMA.QUERY_HISTORY", QueryHistoryOfAll},
     {"INFORMATION_SCHEMA.QUERY_HISTORY_BY_SESSION", QueryHistoryBySession},
     {"INFORMATION_SCHEMA.QUERY_HISTORY_BY_USER", QueryHistoryByUser},

@@ -113,7 +113,7 @@ struct Alter : NodeOf<Statement, StatementKind::kAlter> {
   };
 
   ObjectType type = ObjectType::kTable;
-  Name name;  ///< Empty for the account, and for the session's warehouse.
+  Name name;  ///< Empty for the account, and for the session's warehouse or user.
   bool if_exists = false;
   Action action = Action::kSet;
 

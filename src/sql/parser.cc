@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/error_codes.h"
+#include "sql/grammar/access.h"
 #include "sql/grammar/grammar.h"
 
 namespace firn {
@@ -50,11 +51,12 @@ ast::StatementPtr ReadStatement(Cursor& in) {
     statement->query = ReadQuery(in);
     return in.Finish(std::move(statement), start);
   }
+  if (ast::StatementPtr access = AcceptAccessControl(in)) return in.Finish(std::move(access), start);
   for (const StatementRule& rule : kStatementRules) {
     if (in.Accept(rule.opening)) return in.Finish(rule.read_rest(in), start);
   }
-  in.Refuse({"GRANT", "REVOKE", "CALL", "DECLARE", "EXECUTE IMMEDIATE", "EXECUTE TASK", "EXECUTE ALERT",
-             "EXECUTE NOTEBOOK", "EXECUTE JOB SERVICE", "EXECUTE DBT PROJECT"});
+  in.Refuse({"CALL", "DECLARE", "EXECUTE IMMEDIATE", "EXECUTE TASK", "EXECUTE ALERT", "EXECUTE NOTEBOOK",
+             "EXECUTE JOB SERVICE", "EXECUTE DBT PROJECT"});
   in.Fail();
 }
 

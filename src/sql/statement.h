@@ -43,6 +43,8 @@ enum class StatementKind : uint8_t {
   kRemove,
   kCopyIntoTable,
   kCopyIntoStage,
+  // sql/access.h
+  kAccessControl,
 };
 
 /// Its `text` leaves out the comments around it and the semicolon.

@@ -10,6 +10,7 @@
 #include "base/error_codes.h"
 #include "compiler/binder/aggregation.h"
 #include "compiler/binder/hierarchy.h"
+#include "compiler/binder/role_functions.h"
 #include "compiler/binder/semi_structured.h"
 #include "compiler/binder/star.h"
 #include "compiler/binder/windows.h"
@@ -49,6 +50,7 @@ std::optional<std::string> SessionText(std::string_view name, const Environment&
   if (name == "CURRENT_SCHEMA") return environment.names.schema;
   if (name == "CURRENT_USER") return session.user;
   if (name == "CURRENT_ROLE") return session.role;
+  if (name == "CURRENT_ROLE_TYPE") return "ROLE";
   if (name == "CURRENT_WAREHOUSE") return session.warehouse;
   if (name == "CURRENT_ACCOUNT" || name == "CURRENT_ACCOUNT_NAME") return session.account;
   if (name == "CURRENT_VERSION") return session.version;
@@ -128,7 +130,7 @@ ExprPtr BindContextFunction(const std::string& name, const ast::Call& call, Expr
   if (name == "SEQ1" || name == "SEQ2" || name == "SEQ4" || name == "SEQ8") {
     return BindSequence(call, name.back() - '0', binder);
   }
-  return nullptr;
+  return BindRoleFunction(name, call, binder);
 }
 
 bool IsBareName(const ast::Expr& expr) {

@@ -18,6 +18,14 @@ namespace firn {
 struct NameContext {
   std::string database;
   std::string schema;
+  /// If set, a name leads only to the objects that this lets through, so no error tells of the others.
+  std::function<bool(const Object&)> is_visible;
+};
+
+struct RoleFacts {
+  std::vector<std::string> active;  ///< The primary and secondary roles, and those that they inherit.
+  std::string available;            ///< CURRENT_AVAILABLE_ROLES
+  std::string secondary;            ///< CURRENT_SECONDARY_ROLES
 };
 
 /// What a statement may know of the session that runs it.
@@ -37,6 +45,7 @@ struct SessionContext {
   /// LAST_QUERY_ID: -1 is the session's latest statement and 1 its first.
   std::function<std::optional<std::string>(int64_t index)> query_id;
   Settings settings;
+  std::function<RoleFacts()> roles;
 };
 
 /// Constants for a statement's bind markers, by ast::BindMarker::key.

@@ -53,6 +53,12 @@ Error Unknown(ObjectKind kind, const ast::Name& name) {
           fmt::format("{} '{}' does not exist or not authorized.", noun, name.ToString())};
 }
 
+ObjectPtr FindVisible(const Snapshot& catalog, const NameContext& names, ObjectId parent, ObjectKind kind,
+                      std::string_view name) {
+  ObjectPtr object = catalog.Find(parent, kind, name);
+  return object && (!names.is_visible || names.is_visible(*object)) ? object : nullptr;
+}
+
 /// The schema that an entry of SEARCH_PATH names, or null.
 ObjectPtr SearchedSchema(const Snapshot& catalog, const NameContext& names, std::string_view entry) {
   std::vector<std::string> parts;
@@ -64,9 +70,9 @@ ObjectPtr SearchedSchema(const Snapshot& catalog, const NameContext& names, std:
     parts = ParseName(entry).parts;
   }
   if (parts.empty() || parts.size() > 2) return nullptr;
-  const ObjectPtr database =
-      catalog.Find(kAccountObject, ObjectKind::kDatabase, parts.size() == 2 ? parts[0] : names.database);
-  return database ? catalog.Find(database->id, ObjectKind::kSchema, parts.back()) : nullptr;
+  const ObjectPtr database = FindVisible(catalog, names, kAccountObject, ObjectKind::kDatabase,
+                                         parts.size() == 2 ? parts[0] : names.database);
+  return database ? FindVisible(catalog, names, database->id, ObjectKind::kSchema, parts.back()) : nullptr;
 }
 
 ObjectPtr Search(const Snapshot& catalog, const NameContext& names, std::string_view path,
@@ -74,7 +80,7 @@ ObjectPtr Search(const Snapshot& catalog, const NameContext& names, std::string_
   while (!path.empty()) {
     const size_t comma = std::min(path.find(','), path.size());
     if (const ObjectPtr schema = SearchedSchema(catalog, names, TrimSpace(path.substr(0, comma)))) {
-      if (ObjectPtr found = catalog.Find(schema->id, ObjectKind::kTable, name)) return found;
+      if (ObjectPtr found = FindVisible(catalog, names, schema->id, ObjectKind::kTable, name)) return found;
     }
     path.remove_prefix(std::min(comma + 1, path.size()));
   }
@@ -91,7 +97,7 @@ ObjectPtr ResolveParent(const Snapshot& catalog, const NameContext& names, Objec
   for (size_t i = 0; i + 1 < full.parts.size(); ++i) {
     const ObjectKind container = i == 0 ? ObjectKind::kDatabase : ObjectKind::kSchema;
     reached.parts.push_back(full.parts[i]);
-    parent = catalog.Find(parent->id, container, full.parts[i]);
+    parent = FindVisible(catalog, names, parent->id, container, full.parts[i]);
     if (!parent) throw Unknown(container, reached);
   }
   return parent;
@@ -99,7 +105,7 @@ ObjectPtr ResolveParent(const Snapshot& catalog, const NameContext& names, Objec
 
 ObjectPtr FindObject(const Snapshot& catalog, const NameContext& names, ObjectKind kind,
                      const ast::Name& name, std::string_view verb) {
-  return catalog.Find(ResolveParent(catalog, names, kind, name, verb)->id, kind, name.last());
+  return FindVisible(catalog, names, ResolveParent(catalog, names, kind, name, verb)->id, kind, name.last());
 }
 
 ObjectPtr ResolveObject(const Snapshot& catalog, const NameContext& names, ObjectKind kind,

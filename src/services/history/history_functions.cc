@@ -103,7 +103,7 @@ ResultSet History(const StatementContext& context, const TableArguments& args,
     columns.push_back({std::string(column.name), column.type});
   ResultBuilder rows(std::move(columns));
   const auto is_wanted = [&](Record record) {
-    return MaySeeStatement(context, record.origin) && keep(record);
+    return MayMonitorQuery(context.asker(), {record.origin, record.facts}) && keep(record);
   };
   for (Record record :
        context.account().history().List(start.value_or(0), args.Time(kEnd), limit, is_wanted)) {
@@ -187,7 +187,7 @@ ResultSet QueryHistoryByWarehouse(const StatementContext& context, const TableCa
 ResultSet QueryOperatorStats(const StatementContext& context, const TableCall& call) {
   const Uuid id = QueryIdArgument(context, call);
   const std::optional<QueryRecord> record = context.account().history().FindRecord(id);
-  if (!record || !MaySeeStatement(context, record->origin)) throw UnknownStatement(id);
+  if (!record || !MayMonitorQuery(context.asker(), {record->origin, record->facts})) throw UnknownStatement(id);
   ResultBuilder rows({{"QUERY_ID"},
                       {"STEP_ID", kNumber},
                       {"OPERATOR_ID", kNumber},
@@ -213,10 +213,6 @@ ResultSet QueryOperatorStats(const StatementContext& context, const TableCall& c
          JsonValue(Attributes(profile))});
   }
   return std::move(rows).Finish();
-}
-
-bool MaySeeStatement(const StatementContext& context, const Query::Origin& origin) {
-  return origin.user == context.session().user() || context.role().name == kAdminRole;
 }
 
 }  // namespace firn

@@ -11,7 +11,4 @@ ResultSet QueryHistoryByUser(const StatementContext& context, const TableCall& c
 ResultSet QueryHistoryByWarehouse(const StatementContext& context, const TableCall& call);
 ResultSet QueryOperatorStats(const StatementContext& context, const TableCall& call);
 
-/// Whether the session may know of a statement, and cancel it.
-bool MaySeeStatement(const StatementContext& context, const Query::Origin& origin);
-
 }  // namespace firn

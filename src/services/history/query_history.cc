@@ -244,7 +244,8 @@ class QueryHistory::State {
     HistoryStore::Writes writes;
     for (const auto& query : ended) {
       const QueryRecord record = QueryRecord::Of(*query, Now());
-      const bool has_result = record.state == QueryState::kSucceeded && !query->result().transfer;
+      const bool has_result =
+          record.state == QueryState::kSucceeded && !query->result().transfer && !query->result().is_secret;
       store_.AddEnded(record, has_result ? &query->result() : nullptr, writes);
       if (has_result && offered.contains(record.id))
         HistoryStore::AddReuse(offered[record.id], record, writes);

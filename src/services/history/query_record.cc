@@ -1,25 +1,15 @@
 #include "services/history/query_record.h"
 
-#include <re2/re2.h>
-
 #include <algorithm>
 
 #include "data/utf8.h"
+#include "services/secrets.h"
 #include "services/warehouses/settings.h"
 
 namespace firn {
 namespace {
 
 constexpr size_t kMaxTextCharacters = 100'000;
-
-/// It goes by the text alone, since a statement that does not parse is recorded too.
-std::string WithoutSecrets(std::string text) {
-  static const RE2 kSecret(
-      R"re((?is)((?:password|secret\w*|_token|aws_key_id|master_key|private_key)(?:\s*=\s*|\s+)))re"
-      R"re((?:'(?:[^'\\]|\\.|'')*'?|\$\$.*?(?:\$\$|$))|(password\s*=\s*)(?:"(?:[^"]|"")*"?|\w+))re");
-  RE2::GlobalReplace(&text, kSecret, R"(\1\2'***')");
-  return text;
-}
 
 }  // namespace
 

@@ -22,7 +22,8 @@ struct StoredState {
   std::string role;
   ParameterTexts parameters;
   std::vector<StoredVariable> variables;
-  FIRN_FIELDS(database, schema, warehouse, role, parameters, variables)
+  SessionAuthority authority;
+  FIRN_FIELDS(database, schema, warehouse, role, parameters, variables, authority)
 };
 
 }  // namespace
@@ -32,6 +33,7 @@ std::string EncodeSessionState(const SessionState& state) {
   for (const auto& [name, variable] : state.variables) {
     stored.variables.push_back({name, variable.value, variable.created, variable.updated});
   }
+  stored.authority = state.authority;
   return Serialize(stored);
 }
 
@@ -42,6 +44,7 @@ SessionState DecodeSessionState(std::string_view bytes) {
   for (StoredVariable& variable : stored.variables) {
     state.variables[variable.name] = {std::move(variable.value), variable.created, variable.updated};
   }
+  state.authority = std::move(stored.authority);
   return state;
 }
 

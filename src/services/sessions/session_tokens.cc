@@ -1,7 +1,6 @@
 #include "services/sessions/session_tokens.h"
 
 #include <fmt/format.h>
-#include <sodium.h>
 
 #include <charconv>
 #include <utility>
@@ -19,13 +18,6 @@ std::string NewToken(uint64_t session_id) {
   return fmt::format("{}-{}", session_id, RandomSecret(kSecretLength));
 }
 
-std::string Digest(std::string_view token) {
-  std::string digest(crypto_generichash_BYTES, '\0');
-  crypto_generichash(reinterpret_cast<unsigned char*>(digest.data()), digest.size(),
-                     reinterpret_cast<const unsigned char*>(token.data()), token.size(), nullptr, 0);
-  return digest;
-}
-
 }  // namespace
 
 Error SessionGone() {
@@ -40,12 +32,12 @@ uint64_t SessionTokens::Claim(std::string_view token) {
 
 SessionTicket SessionTokens::Issue(uint64_t session_id, int64_t now) {
   std::string master_token = NewToken(session_id);
-  master_token_ = Digest(master_token);
+  master_token_ = SecretDigest(master_token);
   return NextToken(std::move(master_token), now);
 }
 
 SessionTicket SessionTokens::Renew(std::string_view master_token, int64_t now) {
-  if (!SameSecret(Digest(master_token), master_token_)) throw SessionGone();
+  if (!SameSecret(SecretDigest(master_token), master_token_)) throw SessionGone();
   if (Expired(now)) {
     throw Error(errors::kMasterTokenExpired,
                 "Authentication token has expired.  The user must authenticate again.");
@@ -54,7 +46,7 @@ SessionTicket SessionTokens::Renew(std::string_view master_token, int64_t now) {
 }
 
 void SessionTokens::Check(std::string_view token, int64_t now) const {
-  const std::string digest = Digest(token);
+  const std::string digest = SecretDigest(token);
   const bool current = SameSecret(digest, token_);
   if (!current && !SameSecret(digest, previous_token_)) throw SessionGone();
   if (!current || now > token_expiry_) {
@@ -68,7 +60,7 @@ bool SessionTokens::Expired(int64_t now) const {
 
 SessionTicket SessionTokens::NextToken(std::string master_token, int64_t now) {
   std::string token = NewToken(Claim(master_token));
-  previous_token_ = std::exchange(token_, Digest(token));
+  previous_token_ = std::exchange(token_, SecretDigest(token));
   token_expiry_ = now + (kTokenSeconds * kNanosPerSecond);
   last_use_ = now;
   return {nullptr, std::move(token), std::move(master_token), kTokenSeconds, kMasterTokenSeconds};

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/error_codes.h"
+#include "services/access/statements.h"
 #include "services/object_names.h"
 #include "services/statements/handlers.h"
 #include "services/statements/object_options.h"
@@ -52,6 +53,11 @@ void Rename(StatementContext& context, const ast::Name& name, Object& object) {
 PreparedStatement PrepareSwap(StatementContext& context, const Object& first, const ast::Name& name) {
   const ObjectPtr second = ResolveObject(context, first.kind, name, "ALTER", "OWNERSHIP");
   CheckKind(*second, first.kind);
+  if (first.parent != second->parent) {
+    for (const ObjectId parent : {first.parent, second->parent}) {
+      context.Require(context.snapshot().Find(parent), fmt::format("CREATE {}", KindName(first.kind)));
+    }
+  }
   return {.run = [&context, first = first.id, second = second->id](StatementResult& result) {
     context.transaction().Swap(first, second);
     result.rows = ResultSet::Status(kDone);
@@ -79,7 +85,10 @@ ObjectPtr ResolveAltered(StatementContext& context, const ast::Alter& statement,
     context.Require(account, "OWNERSHIP");
     return account;
   }
-  ObjectPtr object = ResolveObject(context, kind, statement.name, "ALTER", "OWNERSHIP");
+  const bool modifies_container = (kind == ObjectKind::kDatabase || kind == ObjectKind::kSchema) &&
+                                  (statement.action == Action::kSet || statement.action == Action::kUnset);
+  ObjectPtr object =
+      ResolveObject(context, kind, statement.name, "ALTER", modifies_container ? "MODIFY" : "OWNERSHIP");
   // Tools rename views with ALTER TABLE, and COMMENT ON COLUMN does not say which it means.
   const bool suits_views = statement.action == Action::kRename || statement.action == Action::kChangeColumns;
   if (object->kind != ObjectKind::kView || !suits_views) CheckKind(*object, kind);
@@ -91,9 +100,10 @@ ObjectPtr ResolveAltered(StatementContext& context, const ast::Alter& statement,
 PreparedStatement PrepareAlter(StatementContext& context, const ast::Alter& statement) {
   const ObjectKind kind = KindOf(statement.type);
   if (kind == ObjectKind::kWarehouse) return PrepareAlterWarehouse(context, statement);
+  if (kind == ObjectKind::kRole) return PrepareAlterRole(context, statement);
+  if (kind == ObjectKind::kUser) return PrepareAlterUser(context, statement);
   const bool moves = statement.action == Action::kRename || statement.action == Action::kSwap;
-  if (kind == ObjectKind::kUser || kind == ObjectKind::kRole || kind == ObjectKind::kSequence ||
-      (kind == ObjectKind::kAccount && (moves || statement.if_exists))) {
+  if (kind == ObjectKind::kSequence || (kind == ObjectKind::kAccount && (moves || statement.if_exists))) {
     throw NotImplemented(fmt::format("ALTER {}", KindName(kind)));
   }
   if (statement.if_exists && FindObject(context, kind, statement.name, "ALTER") == nullptr) {

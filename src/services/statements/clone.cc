@@ -45,12 +45,13 @@ void SuspendReclusteringWithin(Transaction& transaction, const Snapshot& snapsho
 }
 
 /// Gives the new clone the statement's options, and moves the session into it if it is a container.
-void Settle(StatementContext& context, const ast::Clone& statement, ObjectId id) {
+void Settle(StatementContext& context, const ast::Clone& statement, const Object& draft, ObjectId id) {
   Transaction& transaction = context.transaction();
   const SnapshotPtr snapshot = transaction.Read();
   const ObjectPtr made = snapshot->Find(id);
   if (made == nullptr) return;  // IF NOT EXISTS, and another session has just taken the name.
   Object clone = *made;
+  if (!statement.copy_grants) clone.grants = draft.grants;
   for (const ast::Option& option : statement.options) SetOption(option, clone);
   if (IsReclustered(clone)) SuspendReclustering(clone, true);
   transaction.Alter(clone);
@@ -84,7 +85,7 @@ PreparedStatement PrepareClone(StatementContext& context, const ast::Clone& stat
     const std::optional<ObjectId> id = CreateWith(context, statement, clone, result, [&](IfExists if_exists) {
       return context.transaction().Clone(source->id, at, target, if_exists);
     });
-    if (id) Settle(context, statement, *id);
+    if (id) Settle(context, statement, clone, *id);
   }};
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "services/access/grant_list.h"
 #include "services/object_names.h"
 #include "services/statements/object_options.h"
 
@@ -47,12 +48,16 @@ Object DraftObject(StatementContext& context, const ast::Create& statement) {
     if (IsCommonOption(kind, option.name)) SetOption(option, object);
   }
 
-  context.Require(parent, verb);
-  if (statement.on_conflict == ast::OnConflict::kReplace) {
-    if (const ObjectPtr replaced = FindReplaced(context, object)) {
-      context.Require(replaced, "OWNERSHIP");
-      if (statement.copy_grants) object.grants = replaced->grants;
-    }
+  const bool is_temporary =
+      object.persistence == Persistence::kTemporary && parent->kind == ObjectKind::kSchema;
+  context.Require(parent, is_temporary ? "USAGE" : verb);
+  const ObjectPtr replaced =
+      statement.on_conflict == ast::OnConflict::kReplace ? FindReplaced(context, object) : nullptr;
+  if (replaced) context.Require(replaced, "OWNERSHIP");
+  if (replaced && statement.copy_grants) {
+    object.grants = replaced->grants;
+  } else if (!is_temporary) {
+    ApplyFutureGrants(context.snapshot(), object);
   }
   return object;
 }

@@ -5,6 +5,7 @@
 
 #include "base/ascii.h"
 #include "results/driver_types.h"
+#include "services/access/statements.h"
 #include "services/loading/descriptions.h"
 #include "services/object_names.h"
 #include "services/statements/handlers.h"
@@ -46,6 +47,9 @@ PreparedStatement PrepareDescribe(StatementContext& context, const ast::Describe
   }
   if (statement.type == ast::ObjectType::kWarehouse && statement.options.empty()) {
     return PrepareDescribeWarehouse(context, statement);
+  }
+  if (statement.type == ast::ObjectType::kUser && statement.options.empty()) {
+    return PrepareDescribeUser(context, statement);
   }
   if (!IsRelation(statement.type)) throw NotImplemented(fmt::format("DESCRIBE {}", type_name));
   for (const ast::Option& option : statement.options) {

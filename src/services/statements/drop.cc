@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "base/error_codes.h"
+#include "services/access/statements.h"
 #include "services/loading/stage.h"
 #include "services/object_names.h"
 #include "services/statements/handlers.h"
@@ -31,8 +32,7 @@ void Leave(StatementContext& context, const Object& dropped) {
 
 PreparedStatement PrepareDrop(StatementContext& context, const ast::Drop& statement) {
   const ObjectKind kind = KindOf(statement.type);
-  if (kind == ObjectKind::kAccount || kind == ObjectKind::kUser || kind == ObjectKind::kRole ||
-      kind == ObjectKind::kSequence) {
+  if (kind == ObjectKind::kAccount || kind == ObjectKind::kSequence) {
     throw NotImplemented(fmt::format("DROP {}", KindName(kind)));
   }
   if (statement.restrict) throw NotImplemented("DROP ... RESTRICT");
@@ -49,7 +49,9 @@ PreparedStatement PrepareDrop(StatementContext& context, const ast::Drop& statem
                 fmt::format("Object found is of type '{}', not specified type '{}'.", KindName(object->kind),
                             KindName(kind)));
   }
+  CheckMayGo(context, *object);
   return {.run = [&context, object](StatementResult& result) {
+    if (object->kind == ObjectKind::kRole) InheritFromRole(context, *object);
     context.transaction().Drop(object->id);
     if (object->kind == ObjectKind::kStage) DeleteFilesIfDropped(context, object->id);
     if (object->kind == ObjectKind::kWarehouse) RetireWarehouse(context, *object);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "services/access/statements.h"
 #include "services/loading/statements.h"
 #include "services/warehouses/statements.h"
 
@@ -20,6 +21,12 @@ PreparedStatement PrepareCreateObject(StatementContext& context, const ast::Crea
       return PrepareCreateFileFormat(context, statement);
     case ast::ObjectType::kWarehouse:
       return PrepareCreateWarehouse(context, statement);
+    case ast::ObjectType::kAccount:
+      return PrepareCreateAccount(context, statement);
+    case ast::ObjectType::kRole:
+      return PrepareCreateRole(context, statement);
+    case ast::ObjectType::kUser:
+      return PrepareCreateUser(context, statement);
     default:
       throw NotImplemented(fmt::format("CREATE {}", ast::ObjectTypeName(statement.type)));
   }
@@ -62,6 +69,8 @@ PreparedStatement Prepare(StatementContext& context, const ast::Statement& state
       return PrepareDrop(context, statement.As<ast::Drop>());
     case kTransaction:
       return PrepareTransaction(statement.As<ast::Transaction>());
+    case kAccessControl:
+      return PrepareAccessControl(context, statement.As<ast::AccessControl>());
     case kUse:
       return PrepareUse(context, statement.As<ast::Use>());
     case kSetVariables:

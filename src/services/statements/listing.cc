@@ -21,9 +21,11 @@ ObjectKind ParentKindOf(ObjectKind kind) {
 ObjectPtr CurrentScope(const StatementContext& context, ObjectKind narrowest) {
   const Snapshot& snapshot = context.snapshot();
   const ObjectPtr database = snapshot.Find(kAccountObject, ObjectKind::kDatabase, context.state().database);
-  if (database == nullptr || narrowest == ObjectKind::kAccount) return snapshot.Find(kAccountObject);
+  if (!database || !context.rights().MaySee(*database) || narrowest == ObjectKind::kAccount)
+    return snapshot.Find(kAccountObject);
   const ObjectPtr schema = snapshot.Find(database->id, ObjectKind::kSchema, context.state().schema);
-  return schema == nullptr || narrowest == ObjectKind::kDatabase ? database : schema;
+  return !schema || !context.rights().MaySee(*schema) || narrowest == ObjectKind::kDatabase ? database
+                                                                                            : schema;
 }
 
 ObjectPtr ResolveScope(StatementContext& context, const ast::Show& statement, ObjectKind parent_kind) {
@@ -33,9 +35,7 @@ ObjectPtr ResolveScope(StatementContext& context, const ast::Show& statement, Ob
     throw NotImplemented(fmt::format("SHOW {} IN {}", statement.what, KindName(kind)));
   }
   if (statement.in_name.empty()) return CurrentScope(context, kind);
-  ObjectPtr scope = ResolveContext(context, kind, statement.in_name);
-  context.Require(scope, "");
-  return scope;
+  return ResolveContext(context, kind, statement.in_name);
 }
 
 void Collect(const StatementContext& context, const Object& container, const std::vector<ObjectKind>& kinds,
@@ -45,7 +45,7 @@ void Collect(const StatementContext& context, const Object& container, const std
     if (with_dropped && std::ranges::contains(kinds, kind)) {
       children.append_range(context.snapshot().ListDropped(container.id, kind));
     }
-    std::erase_if(children, [&](const ObjectPtr& child) { return !MaySee(context.role(), *child); });
+    std::erase_if(children, [&](const ObjectPtr& child) { return !context.rights().MaySee(*child); });
     return children;
   };
   if (container.kind != ParentKindOf(kinds.front())) {

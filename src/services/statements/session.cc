@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/error_codes.h"
+#include "services/access/statements.h"
 #include "services/compilation.h"
 #include "services/object_names.h"
 #include "services/statements/handlers.h"
@@ -23,7 +24,7 @@ PreparedStatement Changing(StatementContext& context, StatementType type,
 
 PreparedStatement UseDatabase(StatementContext& context, const ObjectPtr& database) {
   const ObjectPtr schema = context.snapshot().Find(database->id, ObjectKind::kSchema, kPublicSchema);
-  const bool has_public = schema != nullptr && MaySee(context.role(), *schema);
+  const bool has_public = schema != nullptr && context.rights().Has(*schema, "USAGE");
   return Changing(context, StatementType::kUseDatabase, [database, has_public](SessionState& state) {
     state.database = database->name;
     state.schema = has_public ? kPublicSchema : "";
@@ -38,17 +39,11 @@ PreparedStatement UseSchema(StatementContext& context, const ObjectPtr& schema) 
   });
 }
 
-PreparedStatement UseRole(StatementContext& context, const ObjectPtr& role) {
-  const ObjectPtr user = context.snapshot().Find(kAccountObject, ObjectKind::kUser, context.session().user());
-  if (user == nullptr || !HoldsRole(*user, *role)) throw UnknownContext();
-  return Changing(context, StatementType::kUse, [role](SessionState& state) { state.role = role->name; });
-}
-
 }  // namespace
 
 PreparedStatement PrepareUse(StatementContext& context, const ast::Use& statement) {
+  if (statement.type == ast::ObjectType::kRole) return PrepareUseRole(context, statement.name);
   const ObjectPtr object = ResolveContext(context, KindOf(statement.type), statement.name);
-  if (object->kind == ObjectKind::kRole) return UseRole(context, object);
   context.Require(object, "USAGE");
   if (object->kind == ObjectKind::kDatabase) return UseDatabase(context, object);
   if (object->kind == ObjectKind::kSchema) return UseSchema(context, object);

@@ -5,6 +5,7 @@
 
 #include "data/value_text.h"
 #include "results/driver_types.h"
+#include "services/access/statements.h"
 #include "services/loading/descriptions.h"
 #include "services/object_names.h"
 #include "services/statements/handlers.h"
@@ -113,7 +114,11 @@ constexpr ShownColumn kDroppedOn{
     "dropped_on",
     [](const Row& row) { return row.object.dropped ? TimeValue(row.object.dropped->time) : Value(); },
     kListedTime};
-constexpr ShownColumn kText{"text", [](const Row& row) { return TextValue(row.object.view.statement); }};
+constexpr ShownColumn kText{"text", [](const Row& row) {
+                              const bool is_hidden =
+                                  row.object.view.secure && !row.context.rights().Owns(row.object);
+                              return TextValue(is_hidden ? "" : row.object.view.statement);
+                            }};
 constexpr ShownColumn kIsSecure{"is_secure",
                                 [](const Row& row) { return TrueOrFalse(row.object.view.secure); }};
 constexpr ShownColumn kIsMaterialized{"is_materialized", [](const Row& row) {
@@ -253,6 +258,7 @@ PreparedStatement PrepareShow(StatementContext& context, const ast::Show& statem
   }
   if (const ObjectListing* listing = FindListing(statement.what))
     return ShowObjects(context, statement, *listing);
+  if (auto listing = PrepareAccessListing(context, statement)) return *std::move(listing);
   if (statement.what == "COLUMNS") return PrepareShowColumns(context, statement);
   if (statement.what == "WAREHOUSES") return PrepareShowWarehouses(context, statement);
   if (statement.what == "PARAMETERS" && statement.in_type == ast::ObjectType::kWarehouse) {

@@ -77,7 +77,8 @@ PreparedStatement PrepareCreateView(StatementContext& context, const ast::Create
   RefuseOtherOptions(statement);
   Object view = DraftObject(context, statement);
   const ObjectPtr schema = context.snapshot().Find(view.parent);
-  const NameContext home{context.snapshot().Find(schema->parent)->name, schema->name};
+  const NameContext home{context.snapshot().Find(schema->parent)->name, schema->name,
+                         context.names().is_visible};
   const BoundQuery query = BindViewQuery(*statement.query, home, context.bind_inputs());
   RequireUses(context, query.uses);
   CheckColumnList(statement.columns, query);

@@ -76,7 +76,7 @@ ExprPtr ClusteringFunction(const StatementContext& context, QueryControl& contro
   const Snapshot& snapshot = context.snapshot();
   const ObjectPtr table = ResolveObject(snapshot, context.names(), ObjectKind::kTable,
                                         ParseName(TextArgument(args[0], name, context.settings())), "SELECT");
-  CheckAccess(snapshot, context.role(), {table, "SELECT"});
+  context.Require(table, "SELECT");
   const std::vector<std::string> keys = args.size() == 2
                                             ? ParseKeys(TextArgument(args[1], name, context.settings()))
                                             : table->table.cluster_keys;

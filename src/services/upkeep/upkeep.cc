@@ -171,6 +171,7 @@ class Upkeep::State {
     if (options_.end_dead_sessions) options_.end_dead_sessions();
     collection_.Run();
     account_.history().Expire();
+    account_.logins().Expire(Now());
   }
 
   static void Report(const std::string& subject) {

@@ -36,8 +36,12 @@ std::string AddressOf(const Json& pod) {
 
 class StatefulSet final : public WorkerGroup {
  public:
-  StatefulSet(const KubernetesApi& api, const std::string& pod_template, ObjectId warehouse)
-      : api_(api), template_(pod_template), name_(fmt::format("{}-{:x}", pod_template, warehouse)) {}
+  StatefulSet(const KubernetesApi& api, const std::string& pod_template, const std::string& account,
+              ObjectId warehouse)
+      : api_(api),
+        template_(pod_template),
+        account_(account),
+        name_(fmt::format("{}-{:x}", pod_template, warehouse)) {}
 
   WorkerAddresses Scale(size_t workers, bool /*is_idle*/) override {
     if (replicas_ != workers || MonotonicNanos() - applied_ > kReapplyNanos) {
@@ -70,6 +74,7 @@ class StatefulSet final : public WorkerGroup {
     Json pod = source.at("template");
     pod["metadata"].erase("creationTimestamp");
     pod["metadata"]["labels"][kLabel] = name_;
+    pod["spec"]["containers"][0]["env"].push_back({{"name", "FIRN_ACCOUNT"}, {"value", account_}});
     // Owned by the template, so that it goes when Firn is uninstalled.
     const Json owner{{"apiVersion", "v1"},
                      {"kind", "PodTemplate"},
@@ -90,6 +95,7 @@ class StatefulSet final : public WorkerGroup {
 
   const KubernetesApi& api_;
   const std::string template_;
+  const std::string account_;
   const std::string name_;
   std::optional<size_t> replicas_;
   int64_t applied_ = 0;
@@ -97,25 +103,27 @@ class StatefulSet final : public WorkerGroup {
 
 class KubernetesProvider final : public WorkerProvider {
  public:
-  explicit KubernetesProvider(const KubernetesOptions& options)
-      : api_(options), template_(options.pod_template) {}
+  KubernetesProvider(const KubernetesOptions& options, std::string account)
+      : api_(options), template_(options.pod_template), account_(std::move(account)) {}
 
   std::unique_ptr<WorkerGroup> Open(ObjectId warehouse, WorkerAddresses /*inherited*/) override {
-    return std::make_unique<StatefulSet>(api_, template_, warehouse);
+    return std::make_unique<StatefulSet>(api_, template_, account_, warehouse);
   }
 
  private:
   const KubernetesApi api_;
   const std::string template_;
+  const std::string account_;
 };
 
 }  // namespace
 
-std::unique_ptr<WorkerProvider> OpenKubernetesProvider(const KubernetesOptions& options) {
+std::unique_ptr<WorkerProvider> OpenKubernetesProvider(const KubernetesOptions& options,
+                                                       const std::string& account) {
   if (options.pod_template.empty()) {
     throw Error(errors::kConfiguration, "--provider kubernetes needs --kubernetes-template.");
   }
-  return std::make_unique<KubernetesProvider>(options);
+  return std::make_unique<KubernetesProvider>(options, account);
 }
 
 }  // namespace firn

@@ -51,6 +51,12 @@ ClusterCredentials CredentialsOf(const Warehouses::Basis& basis, const ClusterOp
   return credentials;
 }
 
+std::string CacheFolderOf(const Warehouses::Basis& basis, const DeploymentOptions& options) {
+  const std::string folder = options.data_folder + "/cache";
+  return basis.account.id == kFirstAccountId ? folder
+                                             : fmt::format("{}/accounts/{}", folder, basis.account.id);
+}
+
 Error FolderIsLocal() {
   return {
       errors::kConfiguration,
@@ -63,9 +69,9 @@ Error FolderIsLocal() {
 struct Warehouses::State {
   State(const Basis& basis, const DeploymentOptions& options)
       : kind(options.cluster.provider),
-        storage{options.storage, options.data_folder, basis.account},
+        storage{options.storage, options.data_folder, std::to_string(basis.account.id)},
         credentials(CredentialsOf(basis, options.cluster)),
-        own({options.workers, options.threads, basis.memory_bytes, options.data_folder + "/cache"},
+        own({options.workers, options.threads, basis.memory_bytes, CacheFolderOf(basis, options)},
             basis.store),
         network(OpenFlightNetwork(credentials)),
         provider(OpenProvider(basis, options)),
@@ -92,12 +98,13 @@ struct Warehouses::State {
     const ClusterOptions& cluster = options.cluster;
     if (kind == ProviderKind::kLocal) {
       const WorkerOptions machine{options.threads, basis.memory_bytes,
-                                  options.data_folder + "/cache/warehouses"};
+                                  CacheFolderOf(basis, options) + "/warehouses"};
       return OpenLocalProvider({storage, machine, credentials, cluster.worker_host},
                                cluster.max_local_workers, own);
     }
     if (storage.options.url.empty()) throw FolderIsLocal();
-    if (kind == ProviderKind::kKubernetes) return OpenKubernetesProvider(cluster.kubernetes);
+    if (kind == ProviderKind::kKubernetes)
+      return OpenKubernetesProvider(cluster.kubernetes, basis.account.name);
     auto opened = std::make_unique<JoinedProvider>(basis.catalog.Records("joined"), basis.clock);
     joined = opened.get();
     return opened;

@@ -23,8 +23,8 @@ class Warehouses {
   struct Basis {
     Catalog& catalog;
     const Clock& clock;
-    ObjectStore& store;   ///< The account's part of it,
-    std::string account;  ///< and the name of that part.
+    ObjectStore& store;  ///< The account's part of it.
+    const AccountEntry& account;
     bool is_exclusive;    ///< Whether no other server can be running.
     size_t memory_bytes;  ///< For this process's worker and its children, together.
   };

@@ -162,11 +162,8 @@ ast::StatementPtr ReadAlter(Cursor& in) {
   const std::string statement = "ALTER " + std::string(ast::ObjectTypeName(alter->type));
   alter->if_exists = in.Accept("IF EXISTS");
   const bool is_warehouse = alter->type == ObjectType::kWarehouse;
-  if (alter->type == ObjectType::kUser && LacksName(in)) {
-    throw NotImplemented(statement + " without a name", in.position());
-  }
-  if (alter->type != ObjectType::kAccount && !(is_warehouse && LacksName(in)))
-    alter->name = ReadObjectName(in);
+  const bool is_own = (is_warehouse || alter->type == ObjectType::kUser) && LacksName(in);
+  if (alter->type != ObjectType::kAccount && !is_own) alter->name = ReadObjectName(in);
   if (is_warehouse && ReadWarehouseAction(in, *alter)) return alter;
   const bool has_columns = alter->type == ObjectType::kTable ||
                            (alter->type == ObjectType::kView && (in.At("ALTER") || in.At("MODIFY")));

@@ -196,7 +196,7 @@ std::optional<ObjectType> AcceptObjectType(Cursor& in) {
 
 ObjectType ReadObjectType(Cursor& in, std::string_view verb) {
   if (!in.At("DATABASE ROLE") || AtIdentifier(in, 2)) RefuseOtherObjectTypes(in, verb);
-  if (verb != "ALTER") in.Refuse({"ACCOUNT"}, verb);
+  if (verb != "ALTER" && verb != "CREATE") in.Refuse({"ACCOUNT"}, verb);
   const std::optional<ObjectType> type = AcceptObjectType(in);
   if (!type) in.Fail();
   return *type;

@@ -69,7 +69,6 @@ ast::StatementPtr ReadRollback(Cursor& in) { return ReadTransactionEnd(in, Trans
 
 ast::StatementPtr ReadUse(Cursor& in) {
   auto use = std::make_unique<ast::Use>();
-  in.Refuse({"SECONDARY ROLES"}, "USE");
   const bool typed = !in.AtAny({"DATABASE", "SCHEMA", "WAREHOUSE", "ROLE"}).empty();
   if (typed) use->type = *AcceptObjectType(in);
   const SourcePosition position = in.position();

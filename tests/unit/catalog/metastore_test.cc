@@ -118,8 +118,8 @@ TEST_P(MetastoreTest, ConcurrentTransactionsAreSerializable) {
 
 TEST_P(MetastoreTest, ADeploymentKeepsItsIdAndANewerOneIsRefusedUntouched) {
   const Uuid id = OpenDeployment(*store_, "FIRST").id;
-  EXPECT_EQ(CreateAccount(*store_, "SECOND"), 2);
-  EXPECT_TRUE(Throws(errors::kObjectExists, "first", [&] { CreateAccount(*store_, "first"); }));
+  EXPECT_EQ(CreateAccount(*store_, {.name = "SECOND"}), 2);
+  EXPECT_TRUE(Throws(errors::kObjectExists, "first", [&] { CreateAccount(*store_, {.name = "first"}); }));
   Reopen();
   const DeploymentRecord deployment = OpenDeployment(*store_, "OTHER");
   EXPECT_EQ(deployment.id, id);

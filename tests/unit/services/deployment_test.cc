@@ -28,7 +28,9 @@ class DeploymentTest : public testing::Test {
         DeploymentOptions{.data_folder = folder_.path(), .memory_bytes = memory_bytes});
     session_ = firn_->OpenTrustedSession({.database = "d"});
   }
-  SessionTicket Login() { return firn_->Login("admin", *firn_->generated_password(), {}); }
+  SessionTicket Login() {
+    return firn_->Login({.user = "admin", .secret = *firn_->generated_password()}, {});
+  }
 
   std::shared_ptr<Query> Run(QueryRequest request) {
     std::shared_ptr<Query> query = firn_->Submit(session_, std::move(request));
@@ -56,10 +58,12 @@ TEST_F(DeploymentTest, ReportsAGeneratedPasswordOnceAndKeepsIt) {
   const std::string password = firn_->generated_password().value();
   Open();
   EXPECT_FALSE(firn_->generated_password());
-  EXPECT_EQ(firn_->Login("Admin", password, {}).session->user(), "ADMIN");
-  EXPECT_TRUE(Throws(errors::kLoginRefused, "Incorrect", [&] { firn_->Login("admin", password + "x", {}); }));
-  EXPECT_TRUE(Throws(errors::kLoginRefused, "Incorrect", [&] { firn_->Login("admin", "", {}); }));
-  EXPECT_TRUE(Throws(errors::kLoginRefused, "Incorrect", [&] { firn_->Login("nobody", password, {}); }));
+  EXPECT_EQ(firn_->Login({.user = "Admin", .secret = password}, {}).session->user(), "ADMIN");
+  EXPECT_TRUE(Throws(errors::kLoginRefused, "Incorrect",
+                     [&] { firn_->Login({.user = "admin", .secret = password + "x"}, {}); }));
+  EXPECT_TRUE(Throws(errors::kLoginRefused, "Incorrect", [&] { firn_->Login({.user = "admin"}, {}); }));
+  EXPECT_TRUE(Throws(errors::kLoginRefused, "Incorrect",
+                     [&] { firn_->Login({.user = "nobody", .secret = password}, {}); }));
 }
 
 TEST_F(DeploymentTest, TokensExpireAndAreRenewedUntilTheSessionIsAbandoned) {
@@ -151,24 +155,6 @@ TEST_F(DeploymentTest, ABindValueMustBeOfItsType) {
   }
   const auto day_before = Run({.text = "select ?", .bindings = {{"1", {"DATE", {"-1"}}}}});
   EXPECT_EQ(day_before->result().rows.ValueAt(0, 0), Value::Integer(-1));
-}
-
-TEST_F(DeploymentTest, ARoleWithoutPrivilegesIsRefusedEveryKindOfStatement) {
-  Script("create database d; create table t (n int); create view v as select n from t");
-  const auto transaction = firn_->account().catalog().Begin();
-  const ObjectId admin = transaction->Read()->Find(kAccountObject, ObjectKind::kUser, kAdminUser)->id;
-  transaction->Create({.kind = ObjectKind::kRole, .name = "GUEST", .grants = {{"USAGE", admin}}});
-  transaction->Commit();
-
-  Script("use role guest");
-  for (const char* text : {"select * from t", "select * from v", "explain select * from t",
-                           "insert into t values (1)", "set n = (select max(n) from t)", "create database e",
-                           "create schema s", "create table u (n int)", "create view w as select 1 as n",
-                           "drop table t", "drop database d", "use database d", "use warehouse compute_wh",
-                           "describe table t", "show columns in t", "show tables in schema public"}) {
-    EXPECT_EQ(Code({text}), errors::kInsufficientPrivileges.code) << text;
-  }
-  EXPECT_EQ(Run({"show databases"})->result().rows.rows(), 0);
 }
 
 }  // namespace

@@ -1,0 +1,30 @@
+#include "compiler/binder/role_functions.h"
+
+#include <fmt/format.h>
+
+#include "base/error_codes.h"
+#include "expr/typing.h"
+
+namespace firn::binder {
+
+ExprPtr BindRoleFunction(const std::string& name, const ast::Call& call, ExpressionBinder& binder) {
+  const bool tests_role = name == "IS_ROLE_IN_SESSION";
+  if (!tests_role && name != "CURRENT_AVAILABLE_ROLES" && name != "CURRENT_SECONDARY_ROLES") return nullptr;
+  const size_t expected = tests_role ? 1 : 0;
+  if (call.args.size() != expected) {
+    throw Error(
+        call.args.empty() ? errors::kTooFewArguments : errors::kTooManyArguments,
+        fmt::format("function [{}] expected {} argument(s), got {}", name, expected, call.args.size()));
+  }
+  const auto& describe_roles = binder.context().inputs().session.roles;
+  if (!describe_roles) throw NotImplemented(name + " here", call.position);
+  const RoleFacts roles = describe_roles();
+  if (!tests_role) return MakeText(name == "CURRENT_AVAILABLE_ROLES" ? roles.available : roles.secondary);
+  std::vector<ExprPtr> active;
+  active.reserve(roles.active.size());
+  for (const std::string& role : roles.active) active.push_back(MakeText(role));
+  return BindIn(BindCast(binder.Bind(*call.args[0]), Type::Text(), CastMode::kImplicit, binder.settings()),
+                std::move(active), binder.settings());
+}
+
+}  // namespace firn::binder
