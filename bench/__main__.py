@@ -28,6 +28,10 @@ def add_shared_options(parser: argparse.ArgumentParser) -> None:
         "--workers", type=positive, default=1, help="in-process workers that share the threads"
     )
     parser.add_argument(
+        "--size", default="xsmall", help="of the warehouse; above xsmall, workers are processes"
+    )
+    parser.add_argument("--file-rows", type=positive, help="the most rows in a file that is loaded")
+    parser.add_argument(
         "--load-from", choices=COPY_OPTIONS, default="parquet", help="the files that COPY reads"
     )
     place = parser.add_mutually_exclusive_group()

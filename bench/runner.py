@@ -115,9 +115,10 @@ def run(workload: Workload, queries: list[Query], options: argparse.Namespace) -
             back_ends = stack.enter_context(running_back_ends())
             s3 = stack.enter_context(Proxy(back_ends.minio.port))
             stores = back_ends.new_stores() | {"FIRN_S3_ENDPOINT": f"http://{HOST}:{s3.port}"}
-        server = stack.enter_context(
-            Server(folder, "--threads", options.threads, "--workers", options.workers, variables=stores)
-        )
+        flags = ["--threads", options.threads, "--workers", options.workers]
+        flags += ["--file-rows", options.file_rows] if options.file_rows else []
+        server = stack.enter_context(Server(folder, *flags, variables=stores))
+        server.resize(options.size)
         loaded = folder / f"{workload.name}.loaded"
         if not loaded.exists():
             load_firn(server, workload, options.load_from)
@@ -132,7 +133,9 @@ def run(workload: Workload, queries: list[Query], options: argparse.Namespace) -
         firn = stack.enter_context(server.connect(database=workload.name, schema="public")).cursor()
         firn.execute("alter session set use_cached_result = false")
 
-        print(f"{workload.name}, threads: {options.threads}, workers: {options.workers}")
+        print(
+            f"{workload.name}, threads: {options.threads}, workers: {options.workers}, size: {options.size}"
+        )
         print(f"Milliseconds; warm is the best of {options.runs}. DuckDB is {duckdb.__version__}.")
         print_line("query", "Firn first", "Firn warm", "DuckDB warm", "ratio")
         results = []

@@ -4,7 +4,7 @@ commands:
   run [ARGS]        build the program and run `firn ARGS`; by default, `firn serve`
   build [TARGETS]   build the program and the unit tests
   test [ARGS]       run every test; given ARGS, only `pytest ARGS`
-  cases ARGS        run .slt files on a new server: --driver 4|5, --workers N, --file-rows N, --s3, run.py's
+  cases ARGS        run .slt files on a new server: --driver 4|5, --size SIZE, --file-rows N, --s3, and more
   crashes [ARGS]    kill servers 200 times under transfers; see `./dev crashes --help`
   lint [PATHS]      run every static check
   bench NAME ...    compare Firn with DuckDB; see `./dev bench --help`
@@ -73,6 +73,7 @@ def cases_command(options: argparse.Namespace) -> int:
     parser = argparse.ArgumentParser("./dev cases", allow_abbrev=False)
     parser.add_argument("--driver", type=int, choices=list(ENVIRONMENT_OF_DRIVER), default=5)
     parser.add_argument("--workers", default="1")
+    parser.add_argument("--size", help="of the warehouse; above xsmall, its workers are processes")
     parser.add_argument("--file-rows")
     parser.add_argument("--s3", action="store_true", help="run on MinIO and PostgreSQL")
     own, for_runner = parser.parse_known_args(options.arguments)
@@ -82,6 +83,8 @@ def cases_command(options: argparse.Namespace) -> int:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="firn-")))
         stores = stack.enter_context(running_back_ends()).new_stores() if own.s3 else {}
         server = stack.enter_context(Server(folder, *flags, variables=stores))
+        if own.size:
+            server.resize(own.size)
         with subprocess.Popen(runner_command(server, own.driver, *for_runner)) as runner:
             # Without a server, every case would wait out the driver's retries.
             while runner.poll() is None and server.is_running():

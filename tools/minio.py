@@ -26,8 +26,8 @@ class Minio:
 
 
 @contextmanager
-def running_minio() -> Iterator[Minio]:
-    """Yields a server that has the empty bucket BUCKET."""
+def running_minio(host: str = HOST) -> Iterator[Minio]:
+    """Yields a server that has the empty bucket BUCKET. `host` must take in loopback."""
     user, password, port = "firn", secrets.token_hex(16), free_port()
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("MINIO_")}
     settings = {
@@ -45,7 +45,7 @@ def running_minio() -> Iterator[Minio]:
             "server",
             "--quiet",
             "--address",
-            f"{HOST}:{port}",
+            f"{host}:{port}",
             "--certs-dir",
             "certs",
             "data",

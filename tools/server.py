@@ -4,12 +4,14 @@ import http.client
 import os
 import signal
 import socket
+import ssl
 import subprocess
 import time
 from pathlib import Path
 from typing import Any, Self
 
 from tools.build import build_folder
+from tools.certificates import Certificate
 
 HOST = "127.0.0.1"
 USER = "admin"
@@ -35,9 +37,12 @@ def free_port() -> int:
         return int(probe.getsockname()[1])
 
 
-def answers(port: int, path: str) -> bool:
+def answers(port: int, path: str, certificate: Certificate | None = None) -> bool:
     """Whether a GET on loopback gives 200."""
     connection = http.client.HTTPConnection(HOST, port, timeout=5)
+    if certificate:
+        trust = ssl.create_default_context(cafile=certificate.file)
+        connection = http.client.HTTPSConnection(HOST, port, timeout=5, context=trust)
     try:
         connection.request("GET", path)
         return connection.getresponse().status == 200
@@ -50,14 +55,23 @@ def answers(port: int, path: str) -> bool:
 class Server:
     """Keeps its data in `folder`/data and its output in `folder`/server.log. Runs within a `with` block."""
 
-    def __init__(self, folder: Path, *flags: str | int, variables: dict[str, str] | None = None) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        *flags: str | int,
+        variables: dict[str, str] | None = None,
+        certificate: Certificate | None = None,
+    ) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self.data = folder / "data"
         self.log = folder / "server.log"
         self.flags = [str(flag) for flag in flags]
         self.environment = firn_environment() | (variables or {})
         self.port = free_port()
-        self.url = f"http://{HOST}:{self.port}"
+        self.certificate = certificate
+        if certificate:
+            self.flags += ["--tls-cert", str(certificate.file), "--tls-key", str(certificate.key_file)]
+        self.url = f"{'https' if certificate else 'http'}://{HOST}:{self.port}"
         self.process: subprocess.Popen[bytes] | None = None
 
     def __enter__(self) -> Self:
@@ -83,7 +97,7 @@ class Server:
                 command, env=self.environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log
             )
         deadline = time.monotonic() + PATIENCE_SECONDS
-        while not answers(self.port, "/healthz"):
+        while not answers(self.port, "/healthz", self.certificate):
             if self.process.poll() is not None or time.monotonic() > deadline:
                 self.kill()
                 raise self._failure("did not start")
@@ -121,7 +135,17 @@ class Server:
         """A connection of Snowflake's Python driver, as the administrator unless `options` say otherwise."""
         import snowflake.connector  # Late, because the toolchain's own Python has no driver.
 
-        return snowflake.connector.connect(**(self.login() | options))
+        # The tests' certificates have no authority to ask about their revocation.
+        secure = {"protocol": "https", "disable_ocsp_checks": True} if self.certificate else {}
+        return snowflake.connector.connect(**(self.login() | secure | options))
+
+    def resize(self, size: str) -> None:
+        """Sets the default warehouse's size. Above XSMALL, its workers are processes."""
+        from tools.wire import WireSession  # Late, because it imports this module.
+
+        session = WireSession(self.port)
+        session.run(self.port, f"alter warehouse compute_wh set warehouse_size = '{size}'")
+        session.close(self.port)
 
     def advance_clock(self, seconds: int) -> None:
         """Needs --test-controls. Connections do not outlive a jump of four hours."""

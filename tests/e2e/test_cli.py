@@ -220,7 +220,7 @@ def test_a_flag_wins_over_a_variable(server):
 
 def test_refusals(server, tmp_path):
     for arguments, variables, status, message in [
-        (["worker", "--join", server.url], {}, 1, "not implemented: firn worker"),
+        (["worker", "--join", server.url], {}, 1, "--storage s3://"),
         (["serve", "--storage", "bucket"], {}, 1, "--storage must be s3://"),
         (["serve"], {"FIRN_METASTORE": "mysql://"}, 1, "--metastore must be postgresql://"),
         (["serve"], {"FIRN_THREADS": "0"}, 2, "FIRN_THREADS"),

@@ -26,6 +26,13 @@ def test_cases_on_two_workers_with_tiny_files(start_server, area):
     replay(start_server("--workers", 2, "--file-rows", 2), area)
 
 
+@pytest.mark.parametrize("area", AREAS)
+def test_cases_on_four_processes_with_tiny_files(start_server, area):
+    server = start_server("--file-rows", 2)
+    server.resize("medium")
+    replay(server, area)
+
+
 @pytest.mark.parametrize("area", ["loading", "versioning"])
 def test_cases_on_minio_and_postgresql(start_server, back_ends, area):
     replay(start_server(variables=back_ends.new_stores()), area)

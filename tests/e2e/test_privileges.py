@@ -1,0 +1,194 @@
+"""Every kind of statement is refused to a role that lacks any one of the privileges that it needs."""
+
+import itertools
+
+import pytest
+from snowflake.connector.errors import ProgrammingError
+
+from tools.server import Server
+
+# Hidden object, hidden context, insufficient privileges, and no warehouse that may be used.
+REFUSALS = {2003, 2043, 3001, 606}
+
+OBJECTS = """
+    create database {d};
+    create schema other;
+    create schema s;
+    create table t as select 1 as n;
+    create table u (n int primary key);
+    create table gone (n int);
+    drop table gone;
+    create view v as select n from t;
+    create stage files;
+    create file format csv type = csv;
+    create warehouse {d}_wh initially_suspended = true;
+    use warehouse compute_wh;
+    create role {d}_role;
+    create user {d}_user;
+"""
+
+DATABASE = "usage on database {d}"
+SCHEMA = f"{DATABASE}; usage on schema {{d}}.s"
+COMPUTE = f"{SCHEMA}; usage on warehouse compute_wh"
+READ_T = f"{COMPUTE}; select on table t"
+
+
+def owns(what):
+    return f"{SCHEMA}; ownership on {what}"
+
+
+def creates(kind, base=SCHEMA):
+    return f"{base}; create {kind} on schema {{d}}.s"
+
+
+# A statement, in which ~ stands for the schema, and all that it needs.
+STATEMENTS = {
+    "select * from ~t": READ_T,
+    "select * from ~v": f"{COMPUTE}; select on view v",
+    "select (select max(n) from ~t)": READ_T,
+    "select * from ~u where n in (select n from ~t)": f"{READ_T}; select on table u",
+    "with c as (select * from ~t) select * from c": READ_T,
+    "select * from ~t at(offset => 0)": READ_T,
+    "select * from identifier('~t')": READ_T,
+    "select * from (select n, n as m from ~t) pivot(sum(m) for n in (any))": READ_T,
+    "explain select * from ~t": READ_T,
+    "set top = (select max(n) from ~t)": READ_T,
+    "select system$clustering_depth('~t', '(n)')": f"{SCHEMA}; select on table t",
+    "insert into ~t values (2)": f"{COMPUTE}; insert on table t",
+    "insert into ~u select n from ~t": f"{READ_T}; insert on table u",
+    "insert overwrite into ~t values (2)": f"{COMPUTE}; insert on table t; delete on table t",
+    "insert all into ~t into ~u select 2": f"{COMPUTE}; insert on table t; insert on table u",
+    "update ~t set n = 2": f"{COMPUTE}; update on table t",
+    "update ~u set n = t.n from ~t": f"{READ_T}; update on table u",
+    "delete from ~t where n = 1": f"{COMPUTE}; delete on table t",
+    "delete from ~u using ~t where u.n = t.n": f"{READ_T}; delete on table u",
+    "merge into ~u using ~t on u.n = t.n when matched and t.n = 0 then delete when matched then update set n = 0"
+    " when not matched then insert values (t.n)": f"{READ_T}; insert on u; update on u; delete on u",
+    "truncate table ~t": f"{SCHEMA}; truncate on table t",
+    "create database {d}_new": "create database on account",
+    "create database {d}_new clone {d}": f"create database on account; {DATABASE}",
+    "create schema {d}.new": f"{DATABASE}; create schema on database {{d}}",
+    "create schema {d}.new clone {d}.s": f"{SCHEMA}; create schema on database {{d}}",
+    "create table ~new (n int)": creates("table"),
+    "create temporary table ~new (n int)": SCHEMA,
+    "create table ~new as select * from ~t": creates("table", READ_T),
+    "create table ~new like ~t": creates("table") + "; select on table t",
+    "create table ~new clone ~t": creates("table") + "; select on table t",
+    "create table ~new (n int references ~u (n))": creates("table") + "; references on table u",
+    "create or replace table ~t (n int)": creates("table", owns("table t")),
+    "create view ~new as select * from ~t": creates("view") + "; select on table t",
+    "create stage ~new": creates("stage"),
+    "create file format ~new type = csv": creates("file format"),
+    "alter database {d} set comment = 'x'": "modify on database {d}",
+    "alter database {d} rename to {d}_new": "ownership on database {d}",
+    "alter schema {d}.s set data_retention_time_in_days = 0": f"{DATABASE}; modify on schema {{d}}.s",
+    "alter table ~t add column m int": owns("table t"),
+    "alter table ~t cluster by (n)": owns("table t"),
+    "alter table ~t swap with ~u": owns("table t") + "; ownership on table u",
+    "alter table ~t rename to {d}.other.t": owns("table t") + "; create table on schema {d}.other",
+    "alter view ~v set secure": owns("view v"),
+    "comment on table ~t is 'x'": owns("table t"),
+    "drop database {d}": "ownership on database {d}",
+    "drop schema {d}.s": f"{DATABASE}; ownership on schema {{d}}.s",
+    "drop table ~t": owns("table t"),
+    "drop view ~v": owns("view v"),
+    "drop stage ~files": owns("stage files"),
+    "drop file format ~csv": owns("file format csv"),
+    "use database {d}": DATABASE,
+    "use schema {d}.s": SCHEMA,
+    "use warehouse {d}_wh": "usage on warehouse {d}_wh",
+    "describe table ~t": f"{SCHEMA}; references on table t",
+    "describe view ~v": f"{SCHEMA}; references on view v",
+    "describe stage ~files": f"{SCHEMA}; read on stage files",
+    "describe file format ~csv": f"{SCHEMA}; usage on file format csv",
+    "show columns in ~t": f"{SCHEMA}; references on table t",
+    "show tables in schema {d}.s": SCHEMA,
+    "show parameters in table ~t": f"{SCHEMA}; references on table t",
+    "put file://{file} @~files": f"{SCHEMA}; write on stage files",
+    "put file://{file} @{d}.s.%t": owns("table t"),
+    "list @~files": f"{SCHEMA}; read on stage files",
+    "remove @~files": f"{SCHEMA}; write on stage files",
+    "select $1 from @~files (file_format => '~csv')": f"{SCHEMA}; read on stage files; usage on file format csv",
+    "copy into ~t from @~files": f"{COMPUTE}; insert on table t; read on stage files",
+    "create warehouse {d}_new initially_suspended = true": "create warehouse on account",
+    "alter warehouse {d}_wh set auto_suspend = 5": "modify on warehouse {d}_wh",
+    "alter warehouse {d}_wh abort all queries": "operate on warehouse {d}_wh",
+    "alter warehouse {d}_wh set comment = 'x'": "manage warehouses on account",
+    "describe warehouse {d}_wh": "monitor on warehouse {d}_wh",
+    "drop warehouse {d}_wh": "ownership on warehouse {d}_wh",
+    "create role {d}_new": "create role on account",
+    "alter role {d}_role rename to {d}_new": "ownership on role {d}_role",
+    "drop role {d}_role": "ownership on role {d}_role",
+    "use role {d}_role": "role {d}_role",
+    "use secondary roles {d}_role": "role {d}_role",
+    "create user {d}_new": "create user on account",
+    "alter user {d}_user set password = 'a new password'": "ownership on user {d}_user",
+    "alter user {d}_user add pat key": "modify programmatic authentication methods on user {d}_user",
+    "describe user {d}_user": "monitor on user {d}_user",
+    "show user pats for user {d}_user": "monitor on user {d}_user",
+    "drop user {d}_user": "ownership on user {d}_user",
+    "grant select on table ~t to role public": owns("table t"),
+    "revoke select on table ~t from role public": owns("table t"),
+    "grant select on future tables in schema {d}.s to role {d}_role": "manage grants on account",
+    "grant ownership on table ~t to role {d}_role": "manage grants on account",
+    "grant create database on account to role {d}_role": "manage grants on account",
+    "grant role {d}_role to user {d}_user": "ownership on role {d}_role",
+    "revoke role {d}_role from user {d}_user": "ownership on role {d}_role",
+    "show grants on table ~t": f"{SCHEMA}; references on table t",
+    "show grants to role {d}_role": "ownership on role {d}_role",
+    "show grants to user {d}_user": "monitor on user {d}_user",
+    "create account {d}_new admin_name = boss admin_password = 'a password'": "create account on account",
+    "show accounts": "create account on account",
+    "alter account set data_retention_time_in_days = 1": "role accountadmin",
+    "show transactions in account": "role accountadmin",
+    "undrop table ~gone": "role accountadmin",
+}
+
+numbers = itertools.count()
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("server")) as own:
+        yield own
+
+
+@pytest.fixture(scope="module")
+def admin(server):
+    with server.connect() as connection:
+        connection.cursor().execute("create user visitor password = 'visiting' default_secondary_roles = ()")
+        yield connection
+
+
+def give(admin, privilege, role):
+    settling = " copy current grants" if privilege.startswith("ownership") else ""
+    admin.cursor().execute(f"grant {privilege} to role {role}{settling}")
+
+
+def take(admin, privilege, role):
+    if privilege.startswith("ownership"):
+        give(admin, privilege, "accountadmin")
+    else:
+        admin.cursor().execute(f"revoke {privilege} from role {role}")
+
+
+@pytest.mark.parametrize("statement", STATEMENTS)
+def test_a_statement_needs_each_of_its_privileges_and_no_more(server, admin, statement, tmp_path):
+    database = f"d{next(numbers)}"
+    (file := tmp_path / "rows.csv").write_text("1\n")
+    text = statement.replace("~", "{d}.s.").format(d=database, file=file)
+    needed = STATEMENTS[statement].format(d=database).split("; ")
+    role = f"{database}_visitor"
+    setting_up = f"create role {role}; grant role {role} to user visitor; {OBJECTS.format(d=database)}"
+    admin.cursor().execute(setting_up, num_statements=0)
+    for privilege in needed:
+        give(admin, privilege, role)
+
+    with server.connect(user="visitor", password="visiting", role=role, warehouse="compute_wh") as visitor:
+        for privilege in needed:
+            take(admin, privilege, role)
+            with pytest.raises(ProgrammingError) as refusal:
+                visitor.cursor().execute(text)
+            assert refusal.value.errno in REFUSALS, f"without {privilege}: {refusal.value}"
+            give(admin, privilege, role)
+        visitor.cursor().execute(text)
