@@ -10,6 +10,7 @@
 #include "services/access/login_history.h"
 #include "services/history/history_functions.h"
 #include "services/result_scan.h"
+#include "services/warehouses/metering_history.h"
 
 namespace firn {
 namespace {
@@ -27,6 +28,7 @@ constexpr TableFunction kTableFunctions[] = {
     {"INFORMATION_SCHEMA.QUERY_HISTORY_BY_SESSION", QueryHistoryBySession},
     {"INFORMATION_SCHEMA.QUERY_HISTORY_BY_USER", QueryHistoryByUser},
     {"INFORMATION_SCHEMA.QUERY_HISTORY_BY_WAREHOUSE", QueryHistoryByWarehouse},
+    {"INFORMATION_SCHEMA.WAREHOUSE_METERING_HISTORY", WarehouseMeteringHistory},
 };
 
 }  // namespace

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "services/table_functions.h"
+
+namespace firn {
+
+/// INFORMATION_SCHEMA.WAREHOUSE_METERING_HISTORY: a row for each hour in which a warehouse ran. It shows the
+/// warehouses that the session monitors, or with MONITOR USAGE all.
+ResultSet WarehouseMeteringHistory(const StatementContext& context, const TableCall& call);
+
+}  // namespace firn
