@@ -123,6 +123,7 @@ struct DeploymentFlags {
         ->option_text("N");
     command.add_option("--workers", options.workers)->check(count)->group(kHidden);
     command.add_flag("--plain-plans", options.plain_plans)->group(kHidden);
+    command.add_option("--batch-rows", options.batch_rows)->check(CLI::PositiveNumber)->group(kHidden);
     command.add_flag("--test-controls", options.test_controls)->group(kHidden);
     command.add_option("--file-rows", options.file_rows)->check(CLI::PositiveNumber)->group(kHidden);
   }

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "engine/operators.h"
+#include "plan/batch_rows.h"
 #include "plan/flatten.h"
 #include "plan/join.h"
 #include "plan/recursion.h"
@@ -26,19 +27,23 @@ class Edge final : public Stage {
       : Stage(out),
         execution_(execution),
         from_(execution.profile.Of(from.id)),
-        to_(execution.profile.Of(to.id)) {}
+        to_(execution.profile.Of(to.id)),
+        most_rows_(MostBatchRows(execution.settings())) {}
 
   void Push(Batch batch, Task task) override {
     execution_.control.cancellation.Check();
     from_[task.slot].rows += batch.rows;
     const Profile::Timer timer(execution_.profile, to_, task.slot);
-    out().Push(std::move(batch), task);
+    if (batch.rows <= most_rows_) return out().Push(std::move(batch), task);
+    for (size_t first = 0; first < batch.rows; first += most_rows_)
+      out().Push(batch.Slice(first, std::min(most_rows_, batch.rows - first)), task);
   }
 
  private:
   Execution& execution_;
   Profile::Counters& from_;
   Profile::Counters& to_;
+  size_t most_rows_;
 };
 
 class MorselInProgress {

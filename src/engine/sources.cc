@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "base/clock.h"
 #include "data/vector_builder.h"
 #include "engine/collector.h"
 #include "engine/operators.h"
@@ -24,6 +25,22 @@ void AddColumnsRead(const PlanNode& node, uint32_t subplan, LayoutBuilder& colum
   for (const PlanPtr& input : node.inputs) AddColumnsRead(*input, subplan, columns);
 }
 
+/// Is satisfied once its time is up.
+class TimeLimit final : public Stage {
+ public:
+  TimeLimit(std::optional<uint64_t> seconds, Consumer& out) : Stage(out), seconds_(seconds) {}
+
+  void Push(Batch batch, Task task) override { out().Push(std::move(batch), task); }
+  bool Satisfied() const override {
+    return Stage::Satisfied() ||
+           (seconds_ && std::cmp_greater_equal((MonotonicNanos() - start_) / kNanosPerSecond, *seconds_));
+  }
+
+ private:
+  std::optional<uint64_t> seconds_;
+  int64_t start_ = MonotonicNanos();
+};
+
 }  // namespace
 
 void RunValues(const ValuesNode& node, const Layout& wanted, Consumer& out, Execution& execution) {
@@ -42,7 +59,7 @@ void RunValues(const ValuesNode& node, const Layout& wanted, Consumer& out, Exec
 void RunGenerate(const GenerateNode& node, const Layout& wanted, Consumer& out, Execution& execution) {
   constexpr uint64_t kMorselRows = 64 * kBatchRows;
   const uint64_t morsels = (node.rows / kMorselRows) + (node.rows % kMorselRows != 0 ? 1 : 0);
-  ForEachMorsel(node, morsels, out, execution, [&](size_t index, Task task) {
+  ForEachMorsel(node, morsels, TimeLimit(node.seconds, out), execution, [&](size_t index, Task task) {
     const uint64_t end = std::min(node.rows, (index + 1) * kMorselRows);
     for (uint64_t first = index * kMorselRows; first < end; first += kBatchRows) {
       Batch batch{.rows = std::min<uint64_t>(kBatchRows, end - first)};

@@ -8,6 +8,7 @@
 
 #include "base/ascii.h"
 #include "base/error_codes.h"
+#include "expr/aggregates/sketches.h"
 #include "expr/collated.h"
 #include "expr/functions/families.h"
 #include "expr/semi_structured.h"
@@ -108,6 +109,8 @@ FunctionRegistry::FunctionRegistry() : tables_(std::make_unique<Tables>()) {
     family_ = heading;
     add(*this);
   }
+  family_ = "States of aggregates";
+  AddSketchFunctions(*this);
   for (auto& [name, function] : tables_->functions) {
     if (function.rule == nullptr) function.arity = {SIZE_MAX, 0};
     for (const Overload* overload : function.overloads) {

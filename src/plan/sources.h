@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -48,7 +49,8 @@ struct ValuesNode : PlanNodeOf<PlanKind::kValues> {
 struct GenerateNode : PlanNodeOf<PlanKind::kGenerate> {
   Column position;
   uint64_t rows = 0;
-  FIRN_FIELDS(position, rows)
+  std::optional<uint64_t> seconds;  ///< If set, it stops after this long.
+  FIRN_FIELDS(position, rows, seconds)
 };
 
 /// Reads a subplan that runs once however many read it: the `subplan`th of the plan's `shared`.

@@ -47,6 +47,7 @@ class Account {
   /// For TableWriteNode::file_rows.
   uint64_t file_rows() const { return file_rows_; }
   bool plain_plans() const { return plain_plans_; }
+  uint64_t batch_rows() const { return batch_rows_; }
   /// ADMIN's password, if the constructor generated it.
   const std::optional<std::string>& generated_password() const { return generated_password_; }
 
@@ -64,6 +65,7 @@ class Account {
   const Clock& clock_;
   const uint64_t file_rows_;
   const bool plain_plans_;
+  const uint64_t batch_rows_;
   const std::unique_ptr<ObjectStore> store_;
   const bool store_is_public_;
   Catalog catalog_;

@@ -4,6 +4,7 @@
 
 #include "base/error_codes.h"
 #include "compiler/optimizer/optimizer.h"
+#include "plan/batch_rows.h"
 #include "plan/table_change.h"
 #include "plan/table_write.h"
 #include "services/warehouses/plan_cost.h"
@@ -51,9 +52,12 @@ std::shared_ptr<const PhysicalPlan> Compile(StatementContext& context, BoundQuer
   std::vector<TableVersionPtr> versions;
   versions.reserve(query.tables.size());
   for (const ScannedTable& table : query.tables) versions.push_back(table.version);
-  PhysicalPlan plan =
-      Optimize(std::move(query.plan), versions, context.settings(),
-               {.workers = context.workers(), .optional_rules = !context.account().plain_plans()});
+  PhysicalPlan plan = Optimize(std::move(query.plan), versions, context.settings(),
+                               {.workers = context.workers(),
+                                .optional_rules = !context.account().plain_plans(),
+                                .cancellation = &context.query().control().cancellation});
+  if (const uint64_t rows = context.account().batch_rows(); rows != 0)
+    plan.settings.parameters[kBatchRowsSetting] = std::to_string(rows);
   plan.result = std::move(result);
   return std::make_shared<const PhysicalPlan>(std::move(plan));
 }

@@ -54,6 +54,8 @@ struct DeploymentOptions {
   uint64_t file_rows = UINT64_MAX;
   /// Turns off the optimizer's optional rules. Only tests set it.
   bool plain_plans = false;
+  /// If not 0, the most rows that an operator is given at once. Only tests set it.
+  uint64_t batch_rows = 0;
   /// Starts with upkeep paused, and lets any client steer it and the clock. Only tests set it.
   bool test_controls = false;
   /// ADMIN's password in a new account. Without one, a password is generated.

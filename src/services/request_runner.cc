@@ -10,6 +10,7 @@
 #include "services/secrets.h"
 #include "services/session_transaction.h"
 #include "services/statement_runner.h"
+#include "sql/flow.h"
 #include "sql/parser.h"
 #include "sql/splitter.h"
 
@@ -17,6 +18,9 @@ namespace firn {
 namespace {
 
 constexpr int64_t kLongestTimeoutSeconds = 604'800;
+// A step names a statement within its request. The upper bits count the links of a chain.
+constexpr uint32_t kStepsPerLink = 1 << 22;
+constexpr size_t kMostLinks = 1'000;
 
 class RequestRunner {
  public:
@@ -110,7 +114,28 @@ class RequestRunner {
     return result;
   }
 
+  /// In a chain of `->>`, each statement but the last is a query of its own.
   StatementResult RunOne(Query& query, const SessionState& state, uint32_t step) {
+    const std::vector<std::string_view> links = SplitFlow(query.origin().text);
+    if (links.size() == 1) return RunLink(query, links[0], {}, state, step);
+    if (request_.describe_only) throw NotImplemented("describing a chain of statements");
+    if (!request_.bindings.empty()) throw NotImplemented("bind values in a chain of statements");
+    if (links.size() > kMostLinks)
+      throw Error(errors::kLimitExceeded, fmt::format("A chain can have at most {} statements.", kMostLinks));
+    std::vector<std::string> earlier;
+    for (const std::string_view text : std::span(links).first(links.size() - 1)) {
+      const auto child = account_.queries().Add(query.NewChild(std::string(text), Now()));
+      started_.push_back(child);
+      const uint32_t own_step = step + ((earlier.size() + 1) * kStepsPerLink);
+      Settle(*child, own_step, [&] { return RunLink(*child, text, earlier, CurrentState(), own_step); });
+      if (child->state() == QueryState::kFailed) throw Error(child->error());
+      earlier.push_back(child->id().ToString());
+    }
+    return RunLink(query, links.back(), earlier, CurrentState(), step);
+  }
+
+  StatementResult RunLink(Query& query, std::string_view text, const std::vector<std::string>& earlier,
+                          const SessionState& state, uint32_t step) {
     NoteContext(query, state);
     Cancellation& cancellation = query.control().cancellation;
     const int64_t timeout = state.parameters.GetNumber("STATEMENT_TIMEOUT_IN_SECONDS");
@@ -118,7 +143,7 @@ class RequestRunner {
     cancellation.Check();
 
     try {
-      const ast::StatementPtr statement = Parse(query.origin().text, state);
+      const ast::StatementPtr statement = Parse(text, earlier, state);
       if (auto first = sessions_.Admit(session_, {request_, step}, *statement)) return *std::move(first);
       query.Note([&](QueryFacts& facts) {
         facts.type = request_.describe_only ? "DESCRIBE_QUERY" : QueryTypeOf(*statement);
@@ -135,7 +160,8 @@ class RequestRunner {
     }
   }
 
-  ast::StatementPtr Parse(std::string_view text, const SessionState& state) const {
+  ast::StatementPtr Parse(std::string_view text, const std::vector<std::string>& earlier,
+                          const SessionState& state) const {
     const auto variable = [&](std::string_view name) -> std::optional<std::string> {
       const auto found = state.variables.find(name);
       if (found == state.variables.end()) return std::nullopt;
@@ -148,8 +174,8 @@ class RequestRunner {
       return found->second.values.front();
     };
     try {
-      return ParseStatement(text,
-                            {state.parameters.GetBoolean("QUOTED_IDENTIFIERS_IGNORE_CASE"), variable, bind});
+      return ParseStatement(
+          text, {state.parameters.GetBoolean("QUOTED_IDENTIFIERS_IGNORE_CASE"), variable, bind, earlier});
     } catch (const Error& error) {
       throw WithoutSecrets(error, text);
     }

@@ -64,6 +64,7 @@ StatementContext::StatementContext(Account& account, Session& session, Query& qu
 
 BindInputs StatementContext::bind_inputs() {
   BindInputs inputs{*snapshot_, compiler_session_, binds_};
+  inputs.cancellation = &query_.control().cancellation;
   inputs.hooks.table_function = [this](const TableCall& call, LogicalPlan& plan) {
     return CallTableFunction(*this, call, plan);
   };

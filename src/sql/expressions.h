@@ -280,6 +280,9 @@ struct Marked : NodeOf<Expr, ExprKind::kMarked> {
     kConnectByRoot,
     kOuterJoin,  ///< `column(+)`
     kSpread,     ///< `** array`
+    // Before a function of MATCH_RECOGNIZE.
+    kRunning,
+    kFinal,
   };
 
   Mark mark = Mark::kPrior;

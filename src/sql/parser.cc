@@ -73,7 +73,6 @@ ast::StatementPtr ParseStatement(std::string_view text, const ParseOptions& opti
   while (in.At(";")) in.Take();
   if (in.At(TokenKind::kEnd)) throw Error(grammar::kEmptyStatement, "Empty SQL statement.");
   ast::StatementPtr statement = grammar::ReadStatement(in);
-  in.Refuse({"->>"}, "the flow operator");
   while (in.At(";")) in.Take();
   grammar::ExpectEnd(in);
   statement->bind_keys = in.bind_keys();

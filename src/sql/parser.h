@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "sql/statement.h"
 
@@ -19,6 +20,8 @@ struct ParseOptions {
   /// For where a variable or a bind marker stands for a name or an option, as in IDENTIFIER($name).
   Lookup variable;  ///< By upper-case name, without the dollar sign.
   Lookup bind;      ///< By ast::BindMarker::key.
+  /// The ids of the statements before this one in a chain of `->>`. `FROM $1` reads the last of them.
+  std::vector<std::string> flow;
 };
 
 /// One statement, with or without a semicolon; sql/splitter.h parts several. The tree keeps its own text.

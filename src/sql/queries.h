@@ -19,6 +19,7 @@ enum class TableKind : uint8_t {
   kSample,
   kPivot,
   kUnpivot,
+  kMatchRecognize,  ///< sql/row_patterns.h
 };
 
 /// An item of FROM.

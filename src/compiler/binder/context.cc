@@ -26,7 +26,12 @@ ColumnFacts& BindContext::facts(const Column& column) {
   return facts_[column.id];
 }
 
+void BindContext::CheckCancellation() const {
+  if (inputs_.cancellation != nullptr) inputs_.cancellation->Check();
+}
+
 void BindContext::CountQueryBlock(SourcePosition position) {
+  CheckCancellation();
   if (++query_blocks_ <= kMaxQueryBlocks) return;
   throw Error(errors::kLimitExceeded,
               "Statement is too large: the limit is " + std::to_string(kMaxQueryBlocks) + " SELECTs.",

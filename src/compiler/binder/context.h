@@ -44,6 +44,7 @@ class BindContext {
   /// Good until the next call.
   ColumnFacts& facts(const Column& column);
 
+  void CheckCancellation() const;
   /// Throws past kMaxQueryBlocks.
   void CountQueryBlock(SourcePosition position);
 

@@ -13,6 +13,7 @@
 #include "compiler/binder/semi_structured.h"
 #include "compiler/binder/star.h"
 #include "compiler/binder/subqueries.h"
+#include "compiler/binder/subquery_guards.h"
 #include "expr/typing.h"
 #include "plan/window.h"
 
@@ -52,9 +53,9 @@ Error Unsupported(const ast::Expr& expr) {
       return NotImplemented("INTERVAL other than added to or taken from a date or time");
     case ast::ExprKind::kMarked: {
       const ast::Marked::Mark mark = expr.As<ast::Marked>().mark;
-      if (mark == ast::Marked::Mark::kOuterJoin) return NotImplemented("outer join with (+)");
-      if (mark == ast::Marked::Mark::kSpread) return {errors::kInvalidStatement, "** is not allowed here."};
-      return {errors::kInvalidStatement, "[" + AsciiUpper(expr.text) + "] needs a CONNECT BY clause."};
+      if (mark <= ast::Marked::Mark::kConnectByRoot)
+        return {errors::kInvalidStatement, "[" + AsciiUpper(expr.text) + "] needs a CONNECT BY clause."};
+      [[fallthrough]];
     }
     default:
       return {errors::kInvalidStatement, "[" + AsciiUpper(expr.text) + "] is not allowed here."};
@@ -94,6 +95,25 @@ ExpressionBinder& ExpressionBinder::In(Clause clause) {
 }
 
 ExprPtr ExpressionBinder::Bind(const ast::Expr& expr) {
+  const bool is_window = expr.Is<ast::Call>() && expr.As<ast::Call>().over;
+  return subqueries_ && !is_window ? BindPart(expr) : BindWhole(expr);
+}
+
+ExprPtr ExpressionBinder::BindWhole(const ast::Expr& expr) {
+  auto enclosing = std::exchange(subqueries_, std::vector<ColumnId>());
+  ExprPtr value = BindPart(expr);
+  // A guard could tie a subquery of one side of an outer join to the other.
+  if (clause_ != Clause::kOn) GuardSubqueries(value, *subqueries_, pending_);
+  subqueries_ = std::move(enclosing);
+  return value;
+}
+
+void ExpressionBinder::NoteSubquery(const Column& column) {
+  if (subqueries_) subqueries_->push_back(column.id);
+}
+
+ExprPtr ExpressionBinder::BindPart(const ast::Expr& expr) {
+  context().CheckCancellation();
   const NestingMeter::Level level(context().nesting(), expr.position);
   try {
     return BindNode(expr);
@@ -124,6 +144,7 @@ ExprPtr ExpressionBinder::NameIfLarger(const ExprPtr& value, size_t nodes, Sourc
 ExprPtr ExpressionBinder::BindNode(const ast::Expr& expr) {
   using Kind = ast::ExprKind;
   if (ExprPtr column = FindExternal(expr)) return column;
+  if (ExprPtr value = intercept_ ? intercept_(expr) : nullptr) return value;
   switch (expr.kind) {
     case Kind::kLiteral:
       return BindLiteral(expr.As<ast::Literal>());
@@ -282,7 +303,7 @@ ExprPtr ExpressionBinder::SelectItemValue(size_t index) {
   if (const auto found = item_values_.find(index); found != item_values_.end()) return found->second;
   const ast::Expr& expr = *select_list_[index].value;
   const size_t visible = std::exchange(visible_items_, index);
-  ExprPtr value = Bind(expr);
+  ExprPtr value = BindWhole(expr);
   visible_items_ = visible;
   // Every use of the alias must see the value that the result shows.
   if (select_list_[index].alias && IsVolatile(*value)) value = pending_.Name(value, expr.position);

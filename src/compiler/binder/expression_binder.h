@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <unordered_map>
@@ -53,6 +55,8 @@ class ExpressionBinder {
   void AllowAggregates(Aggregation& aggregation, ExpressionBinder& arguments);
   void AllowHierarchy(Hierarchy& hierarchy) { hierarchy_ = &hierarchy; }
   void AllowWindows(Windows& windows) { windows_ = &windows; }
+  /// Has `bind` see each part of an expression first. Where it gives null, the part is bound as usual.
+  void Intercept(std::function<ExprPtr(const ast::Expr&)> bind) { intercept_ = std::move(bind); }
   /// Makes `outputs` hide the columns of the same names in ORDER BY.
   void SetOutputs(std::span<const NamedValue> outputs);
 
@@ -67,6 +71,8 @@ class ExpressionBinder {
 
   /// Binds a subquery or LATERAL item, and gives the columns of this query that it uses.
   std::vector<ExprPtr> BindInner(FunctionRef<PlanNode&(const Environment&)> bind);
+  /// Notes a pending column of a subquery in the expression that is being bound.
+  void NoteSubquery(const Column& column);
   /// The result of an aggregate that reads only columns of the enclosing query, and so belongs to that.
   ExprPtr BindInOuter(const ast::Call& aggregate);
 
@@ -92,6 +98,9 @@ class ExpressionBinder {
  private:
   using Lookup = FunctionRef<ExprPtr(ExpressionBinder&)>;
 
+  /// For an expression whose value is read whatever surrounds it.
+  ExprPtr BindWhole(const ast::Expr& expr);
+  ExprPtr BindPart(const ast::Expr& expr);
   ExprPtr BindNode(const ast::Expr& expr);
   ExprPtr Resolve(Lookup lookup, SourcePosition position);
   ExprPtr Capture(const ExprPtr& value, SourcePosition position);
@@ -111,6 +120,8 @@ class ExpressionBinder {
   Hierarchy* hierarchy_ = nullptr;
   Windows* windows_ = nullptr;
   ExpressionBinder* arguments_ = this;
+  std::function<ExprPtr(const ast::Expr&)> intercept_;
+  std::optional<std::vector<ColumnId>> subqueries_;  ///< Set within BindWhole.
 
   std::span<const ast::SelectItem> select_list_;
   size_t visible_items_;

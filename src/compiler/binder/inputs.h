@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "base/cancellation.h"
 #include "catalog/snapshot.h"
 #include "plan/plan.h"
 #include "sql/queries.h"
@@ -105,6 +106,7 @@ struct BindInputs {
   /// Which version of a table to read, so that a transaction sees its own writes. If not set, `catalog`'s.
   std::function<TableVersionPtr(const Object& table)> version;
   BindHooks hooks;
+  const Cancellation* cancellation = nullptr;
 };
 
 }  // namespace firn

@@ -9,6 +9,9 @@ namespace firn::binder {
 Relation BindPivot(const ast::Pivot& pivot, const Environment& environment);
 Relation BindUnpivot(const ast::Unpivot& unpivot, const Environment& environment);
 
+// match_recognize.cc
+Relation BindMatchRecognize(const ast::Table& match, const Environment& environment);
+
 // sample.cc
 FromClause BindSample(const ast::Sample& sample, const Environment& environment);
 

@@ -8,6 +8,7 @@
 #include "compiler/binder/aggregation.h"
 #include "compiler/binder/from.h"
 #include "compiler/binder/hierarchy.h"
+#include "compiler/binder/outer_marks.h"
 #include "compiler/binder/query.h"
 #include "compiler/binder/windows.h"
 
@@ -42,6 +43,13 @@ class SelectBlock {
   void AllowHierarchy(Hierarchy& hierarchy) {
     rows_.AllowHierarchy(hierarchy);
     results_.AllowHierarchy(hierarchy);
+  }
+
+  /// `terms` of WHERE, which must outlive this, have been applied already.
+  void Omit(const std::unordered_set<const ast::Expr*>& terms) {
+    for (ExpressionBinder* binder : {&rows_, &results_})
+      binder->Intercept(
+          [&](const ast::Expr& expr) { return terms.contains(&expr) ? MakeBoolean(true) : nullptr; });
   }
 
   Relation Bind(const ast::Select& select, std::span<const ast::OrderItem> order_by) {
@@ -239,9 +247,11 @@ Relation BindSelect(const ast::Select& select, std::span<const ast::OrderItem> o
                     const Environment& environment) {
   environment.context.CountQueryBlock(select.position);
   FromClause from = select.from ? BindFrom(*select.from, select.items, environment) : FromClause{SingleRow()};
+  const std::unordered_set<const ast::Expr*> join_terms = JoinByOuterMarks(select, from, environment);
   std::optional<Hierarchy> hierarchy;
   if (select.connect_by) hierarchy.emplace(select, from, environment);
   SelectBlock block(std::move(from), select.items, environment);
+  if (!join_terms.empty()) block.Omit(join_terms);
   if (hierarchy) block.AllowHierarchy(*hierarchy);
   Relation relation = block.Bind(select, order_by);
   ApplyLimit(select.top.get(), nullptr, environment, relation.plan);

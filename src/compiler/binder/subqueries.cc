@@ -40,6 +40,7 @@ SubqueryJoin StartJoin(JoinType type, const ast::Query& query, ExpressionBinder&
 ExprPtr DefineMark(SubqueryJoin join, ExpressionBinder& binder) {
   const Column mark = binder.context().NewColumn(Type::Boolean());
   join.node().mark = mark;
+  binder.NoteSubquery(mark);
   binder.pending().Define({&mark, 1}, std::move(join.definition));
   return MakeColumn(mark);
 }
@@ -55,7 +56,10 @@ std::vector<ExprPtr> ReferencesTo(const std::vector<Column>& columns) {
 
 std::vector<ExprPtr> BindRowSubquery(const ast::Query& query, ExpressionBinder& binder) {
   SubqueryJoin join = StartJoin(JoinType::kSingle, query, binder);
-  for (const Column& column : join.columns) binder.context().facts(column) = {};
+  for (const Column& column : join.columns) {
+    binder.context().facts(column) = {};
+    binder.NoteSubquery(column);
+  }
   binder.pending().Define(join.columns, std::move(join.definition));
   return ReferencesTo(join.columns);
 }

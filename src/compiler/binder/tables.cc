@@ -132,17 +132,19 @@ Value ConstantArgument(const ast::Expr& expr, const Type& type, const Environmen
 
 FromClause BindGenerator(const ast::Call& call, const Environment& environment) {
   if (!call.args.empty())
-    throw Error(errors::kInvalidParameter, "GENERATOR takes ROWCOUNT => n.", call.position);
+    throw Error(errors::kInvalidParameter, "GENERATOR takes ROWCOUNT => n and TIMELIMIT => seconds.",
+                call.position);
   auto generate = MakePlan<GenerateNode>();
+  std::optional<uint64_t> rows;
   for (const auto& [name, value] : call.named_args) {
-    if (name.text == "TIMELIMIT") throw NotImplemented("GENERATOR with TIMELIMIT", name.position);
-    if (name.text != "ROWCOUNT")
+    if (name.text != "ROWCOUNT" && name.text != "TIMELIMIT")
       throw Error(errors::kInvalidParameter, "invalid parameter '" + name.text + "'", name.position);
-    const Value rows = ConstantArgument(*value, Type::Number(18), environment);
-    if (rows.integer() < 0)
-      throw Error(errors::kInvalidParameter, "ROWCOUNT cannot be negative.", value->position);
-    generate->rows = rows.integer();
+    const Value limit = ConstantArgument(*value, Type::Number(18), environment);
+    if (limit.integer() < 0)
+      throw Error(errors::kInvalidParameter, name.text + " cannot be negative.", value->position);
+    if (!limit.is_null()) (name.text == "ROWCOUNT" ? rows : generate->seconds) = limit.integer();
   }
+  generate->rows = rows.value_or(generate->seconds ? INT64_MAX : 0);
   const Column position = generate->position = environment.context.NewColumn(Type::Number(19));
   return {std::move(generate), Scope({.row_number = position})};
 }
@@ -195,6 +197,8 @@ FromClause BindUnaliased(const ast::Table& table, const Environment& environment
     case ast::TableKind::kUnpivot:
       return AsTable(BindUnpivot(table.As<ast::Unpivot>(), environment),
                      NameOf(*table.As<ast::Unpivot>().input));
+    case ast::TableKind::kMatchRecognize:
+      return AsTable(BindMatchRecognize(table, environment));
     case ast::TableKind::kJoin:
       break;
   }

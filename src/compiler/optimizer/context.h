@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/cancellation.h"
 #include "base/function_ref.h"
 #include "compiler/optimizer/table_statistics.h"
 #include "expr/settings.h"
@@ -12,9 +13,15 @@ struct Context {
   LogicalPlan& plan;
   TableStatistics statistics;
   const Settings& settings;
+  const Cancellation* cancellation = nullptr;
+
+  void CheckCancellation() const {
+    if (cancellation != nullptr) cancellation->Check();
+  }
 
   /// Visits each shared subplan, in order, and then the root.
   void ForEachTree(FunctionRef<void(PlanPtr&)> visit) {
+    CheckCancellation();
     for (PlanPtr& subplan : plan.shared) visit(subplan);
     visit(plan.root);
   }

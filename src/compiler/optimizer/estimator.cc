@@ -87,6 +87,7 @@ double KeyDomain(std::span<const std::pair<ValueEstimate, ValueEstimate>> keys) 
 }
 
 void Estimator::Annotate(PlanNode& node) {
+  context_.CheckCancellation();
   const double rows = node.estimated_rows = std::clamp(RowsOf(node), 1.0, kMostRows);
   ForEachDefinedColumn(node, [&](const Column& column) {
     columns_.try_emplace(column.id, ValueEstimate{.distinct = rows, .source_rows = rows, .is_guess = true});

@@ -57,7 +57,7 @@ void NumberNodes(PlanNode& node, PhysicalPlan& plan, uint32_t& next) {
 
 PhysicalPlan Optimize(LogicalPlan plan, std::span<const TableVersionPtr> tables, const Settings& settings,
                       const OptimizerOptions& options) {
-  optimizer::Context context{plan, optimizer::TableStatistics(tables), settings};
+  optimizer::Context context{plan, optimizer::TableStatistics(tables), settings, options.cancellation};
   if (options.optional_rules) {
     optimizer::RunAllPasses(context);
   } else {

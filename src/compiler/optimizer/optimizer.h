@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <span>
 
+#include "base/cancellation.h"
 #include "catalog/table_version.h"
 #include "expr/settings.h"
 #include "plan/plan.h"
@@ -14,6 +15,7 @@ struct OptimizerOptions {
   size_t workers = 1;
   /// If false, only what the engine cannot do without is done, and the answers are the same.
   bool optional_rules = true;
+  const Cancellation* cancellation = nullptr;
 };
 
 /// Plans a bound query. `tables` is indexed by ScanNode::table. The last fragment's output matches

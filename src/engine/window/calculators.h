@@ -26,10 +26,11 @@ struct Input {
 /// Gives a function's values for a range of rows. Threads may call it at once.
 using Calculator = std::function<Vector(RowRange range)>;
 
-// Each does the work that all rows share, and charges `input`, which must outlive the result. The first two
-// give nothing for a function of another family.
+// Each does the work that all rows share, and charges `input`, which must outlive the result. All but the
+// last give nothing for a function of another family.
 Calculator PrepareRanking(const Input& input);
 Calculator PrepareNavigation(Input& input);
+Calculator PrepareMatching(Input& input);
 Calculator PrepareAggregate(Input& input);
 
 }  // namespace firn::window

@@ -72,6 +72,7 @@ class Calculation {
     if (function.call.filter) input.filter = InOrder(function.call.filter);
     if (window::Calculator calculator = window::PrepareRanking(input)) return calculator;
     if (window::Calculator calculator = window::PrepareNavigation(input)) return calculator;
+    if (window::Calculator calculator = window::PrepareMatching(input)) return calculator;
     return window::PrepareAggregate(input);
   }
 

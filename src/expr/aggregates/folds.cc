@@ -1,8 +1,11 @@
+#include <algorithm>
 #include <optional>
 #include <string>
 
+#include "data/variant/variant.h"
 #include "expr/aggregates/per_group.h"
 #include "expr/aggregates/registry.h"
+#include "expr/function_call.h"
 #include "expr/typing.h"
 
 // Aggregates that fold their rows into one small value.
@@ -106,22 +109,64 @@ struct ValueAtExtreme {
   static Value Finish(const State& state) { return state.value; }
 };
 
+/// As ValueAtExtreme, but gives an ARRAY of the values at several such rows.
+struct ValuesAtExtremes {
+  using Item = ValueAtExtreme::State;
+  using State = std::vector<Item>;  // The most extreme first.
+  static constexpr unsigned kRequired = 0b10;
+
+  int sign;
+  size_t count;
+
+  size_t Offer(State& state, const Item& item) const {
+    const auto bytes = [](const Item& of) {
+      return sizeof of + of.key.string().size() + of.value.string().size();
+    };
+    const auto beats = [&](const Item& a, const Item& b) { return a.key.Compare(b.key) * sign > 0; };
+    if (state.size() == count && !beats(item, state.back())) return 0;
+    state.insert(std::ranges::upper_bound(state, item, beats), item);
+    if (state.size() <= count) return bytes(item);
+    const size_t freed = bytes(state.back());
+    state.pop_back();
+    return bytes(item) - freed;
+  }
+
+  size_t Add(State& state, std::span<const Vector> args, size_t row) const {
+    return Offer(state, {args[1].ValueAt(row), args[0].ValueAt(row)});
+  }
+  size_t Merge(State& state, const State& other) const {
+    size_t bytes = 0;
+    for (const Item& item : other) bytes += Offer(state, item);
+    return bytes;
+  }
+  static Value Finish(const State& state) {
+    ContainerBuilder array;
+    for (const Item& item : state) array.Add(item.value.string());
+    std::string bytes;
+    array.FinishArray(bytes);
+    return Value::String(std::move(bytes));
+  }
+};
+
 std::unique_ptr<Accumulator> MakeValueAtExtreme(const AggregateCall& call, const Settings&) {
-  return MakePerGroup(call, ValueAtExtreme{call.function == "MAX_BY" ? 1 : -1});
+  const int sign = call.function == "MAX_BY" ? 1 : -1;
+  if (call.args.size() == 2) return MakePerGroup(call, ValueAtExtreme{sign});
+  return MakePerGroup(call, ValuesAtExtremes{sign, static_cast<size_t>(call.args[2]->value.integer())});
 }
 
 ExprPtr BindValueAtExtreme(const AggregateBinding& binding) {
-  if (binding.request.args.size() > 2)
-    throw NotImplemented(binding.request.name + " with a number of values");
+  constexpr int kMostValues = 1'000;
+  if (const FunctionCall call(binding.request.name, binding.request.args, binding.settings);
+      call.size() > 2) {
+    return binding.declare(
+        {.function = binding.request.name,
+         .args = {BindCast(call.arg(0), Type::Variant(), CastMode::kExplicit, binding.settings),
+                  ComparisonKey(call.arg(1)), MakeInteger(call.ConstantInteger(2, 1, kMostValues))},
+         .type = Type::Array()});
+  }
   return binding.declare({.function = binding.request.name,
                           .args = {binding.arg(), ComparisonKey(binding.arg(1))},
                           .type = binding.arg()->type});
-}
-
-/// Counts exactly.
-ExprPtr BindApproximateCount(const AggregateBinding& binding) {
-  return BindAggregate({.name = "COUNT", .args = binding.request.args, .distinct = true}, binding.declare,
-                       binding.settings);
 }
 
 }  // namespace
@@ -140,8 +185,6 @@ void AddFolds(AggregateRegistry& registry) {
     registry.functions[name] = {BindValueAtExtreme, 2, 3};
     registry.accumulators[name] = {.make = MakeValueAtExtreme, .is_summary = true};
   }
-  for (const char* name : {"APPROX_COUNT_DISTINCT", "APPROXIMATE_COUNT_DISTINCT", "HLL"})
-    registry.functions[name] = {BindApproximateCount, 1, SIZE_MAX};
 }
 
 }  // namespace firn

@@ -2,17 +2,14 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <array>
 #include <utility>
 
 #include "base/error_codes.h"
+#include "expr/aggregates/sketches.h"
 #include "expr/typing.h"
 
 namespace firn {
 namespace {
-
-constexpr auto kNotBuilt = std::to_array<std::string_view>({"APPROX_TOP_K"});
 
 const AccumulatorKind& KindOf(const AggregateCall& call) {
   const auto found = Aggregates().accumulators.find(call.function);
@@ -31,6 +28,11 @@ const AggregateRegistry& Aggregates() {
     AddSums(all);
     AddExtremes(all);
     AddCollections(all);
+    AddBitmaps(all);
+    AddCardinalities(all);
+    AddDigests(all);
+    AddFrequentValues(all);
+    AddSimilarities(all);
     return all;
   }();
   return registry;
@@ -53,14 +55,12 @@ ExprPtr AggregateBinding::Accumulate(std::string function, std::vector<ExprPtr> 
       {.function = std::move(function), .args = std::move(args), .type = type, .distinct = request.distinct});
 }
 
-bool IsAggregateFunction(std::string_view name) {
-  return Aggregates().functions.contains(name) || std::ranges::contains(kNotBuilt, name);
-}
+bool IsAggregateFunction(std::string_view name) { return Aggregates().functions.contains(name); }
 
 ExprPtr BindAggregate(const AggregateRequest& request, FunctionRef<ExprPtr(AggregateCall)> declare,
                       const Settings& settings) {
   const auto found = Aggregates().functions.find(request.name);
-  if (found == Aggregates().functions.end()) throw NotImplemented("aggregate function " + request.name);
+  FIRN_CHECK(found != Aggregates().functions.end());
   const AggregateFunction& function = found->second;
   const size_t given = request.args.size();
   if (given < function.min_args) {

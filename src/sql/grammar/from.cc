@@ -1,6 +1,9 @@
+#include <charconv>
 #include <utility>
 
+#include "base/error_codes.h"
 #include "sql/grammar/grammar.h"
+#include "sql/grammar/row_patterns.h"
 
 namespace firn::grammar {
 namespace {
@@ -79,7 +82,25 @@ TablePtr ReadTableCall(Cursor& in) {
   return ReadNamedTable(in, std::move(name));
 }
 
+/// `$n` is the result of the nth statement before this one in a chain of `->>`.
+TablePtr ReadFlowInput(Cursor& in) {
+  const std::vector<std::string>& earlier = in.options().flow;
+  const Token& token = in.Take();
+  size_t back = 0;
+  std::from_chars(token.text.begin() + 1, token.text.end(), back);
+  if (back == 0 || back > earlier.size()) {
+    throw Error(errors::kInvalidStatement, std::string(token.text) + " names no statement before a ->>.",
+                token.position);
+  }
+  auto table = std::make_unique<ast::FunctionTable>();
+  table->call = std::make_unique<ast::Call>();
+  table->call->name = {{"RESULT_SCAN"}, token.position};
+  table->call->args.push_back(MakeStringLiteral(earlier[earlier.size() - back], token.position));
+  return table;
+}
+
 TablePtr ReadSource(Cursor& in) {
+  if (in.At(TokenKind::kPosition)) return Aliased(in, ReadFlowInput(in));
   const bool lateral = in.Accept("LATERAL");
   if (in.Accept("TABLE (")) return ReadTableCall(in);
   if (in.At("VALUES") || (in.At("(") && AtQuery(in, 1))) {
@@ -163,11 +184,15 @@ TablePtr ReadTable(Cursor& in) {
   TablePtr table = ReadSource(in);
   while (true) {
     table = in.Finish(std::move(table), start);
-    in.Refuse({"MATCH_RECOGNIZE (", "RESAMPLE ("});
-    const std::string_view word = in.AcceptAny({"SAMPLE", "TABLESAMPLE", "PIVOT (", "UNPIVOT"});
+    in.Refuse({"RESAMPLE ("});
+    const std::string_view word =
+        in.AcceptAny({"SAMPLE", "TABLESAMPLE", "PIVOT (", "UNPIVOT", "MATCH_RECOGNIZE ("});
     if (word.empty()) return table;
     in.nesting().Deepen(in.position());
-    const auto read = word == "PIVOT (" ? ReadPivot : word == "UNPIVOT" ? ReadUnpivot : ReadSample;
+    const auto read = word == "PIVOT ("          ? ReadPivot
+                      : word == "UNPIVOT"        ? ReadUnpivot
+                      : word.ends_with("SAMPLE") ? ReadSample
+                                                 : ReadMatchRecognize;
     table = Aliased(in, read(in, std::move(table)));
   }
 }

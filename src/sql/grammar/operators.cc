@@ -210,6 +210,11 @@ ExprPtr ReadPrefixed(Cursor& in) {
     const auto mark = in.Take().Is("PRIOR") ? ast::Marked::Mark::kPrior : ast::Marked::Mark::kConnectByRoot;
     return in.Finish(Mark(mark, ReadAbove(in, Precedence::kSign)), start);
   }
+  if ((in.At("RUNNING") || in.At("FINAL")) && AtIdentifier(in, 1) && in.At("(", 2) && !in.At("EXCEPT", 1) &&
+      !in.At("WHEN", 1)) {
+    const auto mark = in.Take().Is("FINAL") ? ast::Marked::Mark::kFinal : ast::Marked::Mark::kRunning;
+    return in.Finish(Mark(mark, ReadOperand(in)), start);
+  }
   return ReadOperand(in);
 }
 

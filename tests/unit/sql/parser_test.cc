@@ -84,7 +84,7 @@ TEST(Parser, PlacesSyntaxErrors) {
 TEST(Parser, NamesWhatItLacks) {
   EXPECT_EQ(ErrorOf("create or replace masking policy p as (a int)"),
             "not implemented: CREATE MASKING POLICY");
-  EXPECT_EQ(ErrorOf("select * from t match_recognize (x)"), "not implemented: MATCH_RECOGNIZE");
+  EXPECT_EQ(ErrorOf("select * from t resample (x)"), "not implemented: RESAMPLE");
 }
 
 TEST(Parser, BoundsEveryKindOfDepth) {
