@@ -75,9 +75,13 @@ def cases_command(options: argparse.Namespace) -> int:
     parser.add_argument("--workers", default="1")
     parser.add_argument("--size", help="of the warehouse; above xsmall, its workers are processes")
     parser.add_argument("--file-rows")
+    parser.add_argument("--batch-rows")
+    parser.add_argument("--plain-plans", action="store_true")
     parser.add_argument("--s3", action="store_true", help="run on MinIO and PostgreSQL")
     own, for_runner = parser.parse_known_args(options.arguments)
     flags = ["--workers", own.workers, *(["--file-rows", own.file_rows] if own.file_rows else [])]
+    flags += ["--batch-rows", own.batch_rows] if own.batch_rows else []
+    flags += ["--plain-plans"] if own.plain_plans else []
     ensure_built(options, "firn")
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="firn-")))

@@ -55,7 +55,7 @@ std::shared_ptr<const PhysicalPlan> Compile(StatementContext& context, BoundQuer
   PhysicalPlan plan = Optimize(std::move(query.plan), versions, context.settings(),
                                {.workers = context.workers(),
                                 .optional_rules = !context.account().plain_plans(),
-                                .cancellation = &context.query().control().cancellation});
+                                .cancellation = context.bind_inputs().cancellation});
   if (const uint64_t rows = context.account().batch_rows(); rows != 0)
     plan.settings.parameters[kBatchRowsSetting] = std::to_string(rows);
   plan.result = std::move(result);

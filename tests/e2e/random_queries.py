@@ -66,7 +66,12 @@ class QueryMaker:
         if self.maybe(0.7):
             return self.column(outer if outer and self.maybe(0.1) else scope, kind)
         if depth > 0 and self.maybe(0.35):
-            return f"({self.single_row(scope + outer, depth - 1, kind)})"
+            subquery = f"({self.single_row(scope + outer, depth - 1, kind)})"
+            if kind == TEXT or self.maybe(0.8):
+                return subquery
+            # It would fail on the rows that do not take its branch.
+            divisor = self.column(scope, INT)
+            return f"case when {divisor} <> 0 then (select 7 % {divisor} + {subquery}) end"
         first, second = self.column(scope, kind), self.value(scope, outer, 0, kind)
         forms = [
             f"coalesce({first}, {second})",
@@ -166,16 +171,93 @@ class QueryMaker:
             return f"select {self.aggregate(scope, kind)} {rows}{having}"
         return f"select {self.value(scope, outer, 0, kind)} {rows} order by 1 desc nulls last limit 1"
 
+    def grouping_sets(self, keys):
+        names = ", ".join(keys)
+        some = [f"({', '.join(key for key in keys if self.maybe(0.5))})" for _ in range(2)]
+        return self.pick(
+            f"rollup ({names})",
+            f"cube ({names})",
+            f"{keys[0]}, rollup ({names})",
+            f"grouping sets ({some[0]}, ({names}), {some[1]})",
+            f"grouping sets ({', '.join(f'({key})' for key in keys)})",
+        )
+
+    def sort_key(self, column):
+        return f"{column} {self.pick('asc', 'desc')} nulls {self.pick('first', 'last')}"
+
+    def frame(self, unit):
+        near, far = sorted(self.chance.randint(0, 3) for _ in range(2))
+        return f"{unit} between " + self.pick(
+            "unbounded preceding and current row",
+            "current row and unbounded following",
+            "unbounded preceding and unbounded following",
+            f"unbounded preceding and {near} preceding",
+            f"{far} preceding and {near} preceding",
+            f"{near} preceding and {far} following",
+            f"{near} following and {far} following",
+        )
+
+    def window(self, scope, kind, total_order):
+        """`total_order` is a list of columns, on all of which only rows that look alike agree."""
+        partition = f"partition by {self.pick(*scope)[0]} " if self.maybe(0.6) else ""
+        column = self.column(scope, kind)
+        functions = ["min", "max"] + (["sum", "count"] if kind == INT else [])
+        aggregate = f"{self.pick(*functions)}({self.pick('', '', 'distinct ')}{column})"
+        if total_order is None:
+            order = f"order by {self.sort_key(self.pick(*scope)[0])}"
+            forms = [f"{aggregate} over ({partition})", f"{aggregate} over ({partition}{order})"]
+            if kind == INT:
+                forms += [f"{rank}() over ({partition}{order})" for rank in ("rank", "dense_rank")]
+            if numbers := [name for name, other in scope if other == INT]:
+                # DuckDB ends a frame at an offset from the current row before the NULLs that lie beyond it.
+                key = f"coalesce({self.pick(*numbers)}, 3) {self.pick('asc', 'desc')}"
+                forms += [f"{aggregate} over ({partition}order by {key} {self.frame('range')})"] * 2
+            return self.pick(*forms)
+        over = f"{partition}order by {', '.join(map(self.sort_key, total_order))}"
+        nulls = self.pick("", " ignore nulls")
+        forms = [
+            f"{aggregate} over ({over} {self.frame('rows')})",
+            f"{self.pick('first_value', 'last_value')}({column}{nulls}) over ({over} {self.frame('rows')})",
+            f"nth_value({column}, 2{nulls}) over ({over} {self.frame('rows')})",
+            f"{self.pick('lag', 'lead')}({column}, {self.pick(1, 2)}, {self.constant(kind)}{nulls}) over ({over})",
+        ]
+        if kind == INT:
+            forms += [f"row_number() over ({over})", f"ntile({self.pick(1, 3, 5)}) over ({over})"]
+        return self.pick(*forms)
+
+    def windowed(self, outer, depth, types):
+        """Functions that tell tied rows apart get distinct rows in a total order."""
+        total_order = None
+        if self.maybe(0.5):
+            self.aliases += 1
+            alias, inner = f"x{self.aliases}", [INT, INT, TEXT]
+            rows = (
+                f"from (select distinct * from ({self.select(outer, depth, inner)}) y{self.aliases}) {alias}"
+            )
+            scope = [(f"{alias}.c{i}", kind) for i, kind in enumerate(inner)]
+            total_order = self.chance.sample([name for name, _ in scope], len(scope))
+        else:
+            rows, scope = self.rows(outer, depth)
+        items = [
+            self.column(scope, kind) if self.maybe(0.4) else self.window(scope, kind, total_order)
+            for kind in types
+        ]
+        if self.maybe(0.3):
+            rows += f" qualify {self.window(scope, INT, total_order)} {self.pick(*COMPARISONS)} {self.pick(1, 2, 3)}"
+        return items, rows
+
     def grouped(self, outer, depth, types):
         rows, scope = self.rows(outer, depth)
-        keys = list(dict.fromkeys(self.pick(*scope) for _ in range(self.pick(0, 1, 1, 2))))
+        keys = list(dict.fromkeys(self.pick(*scope) for _ in range(self.pick(0, 1, 1, 2, 3))))
         items = [
             self.column(keys, kind) if self.maybe(0.5) else self.aggregate(scope, kind) for kind in types
         ]
         if not keys:
             return [self.aggregate(scope, kind) for kind in types], rows
         names = ", ".join(name for name, _ in keys)
-        rows += f" group by {self.pick(names, names, names, f'rollup ({names})', f'cube ({names})')}"
+        rows += f" group by {names if self.maybe(0.55) else self.grouping_sets([name for name, _ in keys])}"
+        if types[-1] == INT and self.maybe(0.2):
+            items[-1] = f"grouping({names})"
         if self.maybe(0.3):
             rows += f" having {self.aggregate(scope, INT)} {self.pick(*COMPARISONS)} {self.constant(INT)}"
         return items, rows
@@ -183,6 +265,8 @@ class QueryMaker:
     def simple_select(self, outer, depth, types):
         if self.maybe(0.3):
             items, rows = self.grouped(outer, depth, types)
+        elif self.maybe(0.2):
+            items, rows = self.windowed(outer, depth, types)
         else:
             rows, scope = self.rows(outer, depth)
             items = [self.value(scope, outer, depth, kind) for kind in types]
@@ -195,9 +279,6 @@ class QueryMaker:
             operator = self.pick("union all", "union all", "union", "intersect", "except")
             text += f" {operator} {self.simple_select(outer, max(depth - 1, 0), types)}"
         if self.maybe(0.12):
-            order = ", ".join(
-                f"{i + 1} {self.pick('asc', 'desc')} nulls {self.pick('first', 'last')}"
-                for i in range(len(types))
-            )
+            order = ", ".join(self.sort_key(i + 1) for i in range(len(types)))
             text += f" order by {order} limit {self.chance.randint(0, 6)} offset {self.pick(0, 0, 1, 2)}"
         return text

@@ -33,6 +33,13 @@ def test_cases_on_four_processes_with_tiny_files(start_server, area):
     replay(server, area)
 
 
+@pytest.mark.parametrize(
+    "flags", [("--plain-plans",), ("--batch-rows", 3)], ids=["plain_plans", "tiny_batches"]
+)
+def test_all_cases_under_other_settings(start_server, flags):
+    replay(start_server(*flags), ".")
+
+
 @pytest.mark.parametrize("area", ["loading", "versioning"])
 def test_cases_on_minio_and_postgresql(start_server, back_ends, area):
     replay(start_server(variables=back_ends.new_stores()), area)

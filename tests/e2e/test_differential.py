@@ -47,7 +47,9 @@ def difference(cursor, query, expected):
 
 
 @pytest.mark.parametrize(
-    "flags", [(), ("--workers", 2), ("--plain-plans",)], ids=["one_worker", "two_workers", "plain_plans"]
+    "flags",
+    [(), ("--workers", 2, "--batch-rows", 3), ("--plain-plans",)],
+    ids=["one_worker", "two_workers_tiny_batches", "plain_plans"],
 )
 def test_random_queries(start_server, flags):
     failures = []
