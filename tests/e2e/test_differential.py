@@ -15,7 +15,7 @@ QUERIES_PER_DATA_SET = 100
 
 
 def new_oracle(data_set):
-    oracle = duckdb.connect(config={"threads": 1})
+    oracle = duckdb.connect(config={"threads": 1, "error_on_division_by_zero": False})
     for statement in table_statements(data_set):
         oracle.execute(statement)
     return oracle
