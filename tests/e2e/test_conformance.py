@@ -9,8 +9,8 @@ from tools.conformance import FOLDER, runner_command
 AREAS = sorted(area.name for area in (FOLDER / "cases").iterdir() if area.is_dir())
 
 
-def replay(server, area, driver=5, result_format="arrow"):
-    command = runner_command(server, driver, "--format", result_format, FOLDER / "cases" / area)
+def replay(server, area, driver=5, result_format="arrow", names=""):
+    command = runner_command(server, driver, "--format", result_format, "-k", names, FOLDER / "cases" / area)
     result = subprocess.run(command, capture_output=True, text=True, timeout=1800, check=False)
     if result.returncode != 0:
         pytest.fail(result.stdout + result.stderr, pytrace=False)
@@ -23,7 +23,9 @@ def test_cases(start_server, area):
 
 @pytest.mark.parametrize("area", AREAS)
 def test_cases_on_two_workers_with_tiny_files(start_server, area):
-    replay(start_server("--workers", 2, "--file-rows", 2), area)
+    # That case's table would take 5,000 files.
+    all_but_largest = "^(?!.*sample_takes_a_percentage_or_a_row_count)"
+    replay(start_server("--workers", 2, "--file-rows", 2), area, names=all_but_largest)
 
 
 @pytest.mark.parametrize("area", AREAS)
