@@ -7,6 +7,8 @@ import pytest
 from tools.conformance import FOLDER, runner_command
 
 AREAS = sorted(area.name for area in (FOLDER / "cases").iterdir() if area.is_dir())
+# At two rows to a file, that case's table would take 5,000.
+WITH_SMALL_TABLES = "^(?!.*sample_takes_a_percentage_or_a_row_count)"
 
 
 def replay(server, area, driver=5, result_format="arrow", names=""):
@@ -23,16 +25,14 @@ def test_cases(start_server, area):
 
 @pytest.mark.parametrize("area", AREAS)
 def test_cases_on_two_workers_with_tiny_files(start_server, area):
-    # That case's table would take 5,000 files.
-    all_but_largest = "^(?!.*sample_takes_a_percentage_or_a_row_count)"
-    replay(start_server("--workers", 2, "--file-rows", 2), area, names=all_but_largest)
+    replay(start_server("--workers", 2, "--file-rows", 2), area, names=WITH_SMALL_TABLES)
 
 
 @pytest.mark.parametrize("area", AREAS)
 def test_cases_on_four_processes_with_tiny_files(start_server, area):
     server = start_server("--file-rows", 2)
     server.resize("medium")
-    replay(server, area)
+    replay(server, area, names=WITH_SMALL_TABLES)
 
 
 @pytest.mark.parametrize(
