@@ -40,6 +40,11 @@ def files_in_format(workload: Workload, file_format: str) -> dict[str, Path]:
     return {table: folder / f"{table}.csv" for table in workload.tables}
 
 
+def column_definitions(parquet_file: Path) -> str:
+    source = duckdb.read_parquet(str(parquet_file))
+    return ", ".join(f"{name} {kind}" for name, kind in zip(source.columns, source.types, strict=True))
+
+
 def load_firn(server: Server, workload: Workload, file_format: str) -> None:
     """Loads as a user would, through PUT and COPY, and prints how long each took."""
     put_seconds = copy_seconds = 0.0
@@ -51,10 +56,7 @@ def load_firn(server: Server, workload: Workload, file_format: str) -> None:
         run("create stage files")
         for table, file in files_in_format(workload, file_format).items():
             source = duckdb.read_parquet(str(workload.tables[table]))
-            columns = ", ".join(
-                f"{name} {kind}" for name, kind in zip(source.columns, source.types, strict=True)
-            )
-            run(f"create table {table} ({columns})")
+            run(f"create table {table} ({column_definitions(workload.tables[table])})")
 
             start = time.perf_counter()
             run(f"put 'file://{file}' @files/{table}/ auto_compress = false")

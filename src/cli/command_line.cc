@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "base/ascii.h"
+#include "cli/load/load_command.h"
 #include "cli/local_file.h"
 #include "cli/machine.h"
 #include "cli/serve.h"
@@ -72,6 +73,11 @@ struct DeploymentFlags {
         ->option_text("URL");
     command.add_flag("--s3-private", options.private_store,
                      "Clients cannot reach the store, so serve them results from here");
+    command
+        .add_option("--stage-endpoint", options.storage.stage_endpoints,
+                    "Let external stages use these stores [none]")
+        ->delimiter(',')
+        ->option_text("URL,...");
     command
         .add_option("--s3-timeout", options.storage.s3_timeout_seconds,
                     "Retry a request that is silent this long")
@@ -151,7 +157,7 @@ void AddServeFlags(CLI::App& command, HttpServerOptions& http) {
   command.add_option("--tls-key", http.tls_key, "That certificate's key")->option_text("FILE");
 }
 
-void AddSqlFlags(CLI::App& command, SqlOptions& sql, std::string& format) {
+void AddSessionFlags(CLI::App& command, SqlOptions& sql) {
   command.add_option("--url", sql.url, "Connect to a server instead of opening a data folder")
       ->option_text("URL")
       ->excludes("--data");
@@ -162,6 +168,10 @@ void AddSqlFlags(CLI::App& command, SqlOptions& sql, std::string& format) {
   command.add_option("--schema", sql.session.schema, "The schema to start in")->option_text("NAME");
   command.add_option("--warehouse", sql.session.warehouse, "The warehouse to use")->option_text("NAME");
   command.add_option("--role", sql.session.role, "The role to take")->option_text("NAME");
+}
+
+void AddSqlFlags(CLI::App& command, SqlOptions& sql, std::string& format) {
+  AddSessionFlags(command, sql);
   command.add_option("-c,--command", sql.command, "Run these statements")->option_text("SQL");
   command.add_option("-f,--file", sql.file, "Run this file's statements; - is standard input")
       ->option_text("FILE")
@@ -169,6 +179,30 @@ void AddSqlFlags(CLI::App& command, SqlOptions& sql, std::string& format) {
   command.add_option("--format", format, "How to write results")
       ->check(CLI::IsMember({"table", "csv", "json"}))
       ->option_text("table|csv|json");
+}
+
+void AddLoadFlags(CLI::App& command, LoadOptions& load) {
+  const auto add_choice = [&](const char* flag, std::optional<Spelling>& chosen, const char* first,
+                              const char* second, Spelling of_first, Spelling of_second) {
+    const auto set = [=, &chosen](const std::string& word) { chosen = word == first ? of_first : of_second; };
+    command.add_option_function<std::string>(flag, set, "For values that could be read either way")
+        ->check(CLI::IsMember({first, second}))
+        ->option_text(fmt::format("{}|{}", first, second));
+  };
+  SheetHints& sheet = load.hints.sheet;
+  command.add_option("files", load.files, "CSV or other delimited text, JSON or Parquet")
+      ->required()
+      ->option_text("FILE...");
+  command.add_option("--table", load.table, "To create or add to [named after each file]")
+      ->option_text("NAME");
+  command.add_option("--separator", sheet.separator, "Between fields [detected]")->option_text("TEXT");
+  command.add_option("--encoding", sheet.encoding, "As in a file format [detected]")->option_text("NAME");
+  command.add_option("--skip", sheet.skip, "Lines above the table [detected]")->option_text("N");
+  command.add_flag("--header,!--no-header", sheet.header,
+                   "Whether the first line names the columns [detected]");
+  add_choice("--decimal", load.hints.decimal, "point", "comma", Spelling::kDecimalPoint,
+             Spelling::kDecimalComma);
+  add_choice("--date-order", load.hints.date_order, "dmy", "mdy", Spelling::kDayFirst, Spelling::kMonthFirst);
 }
 
 void AddWorkerFlags(CLI::App& command, JoinOptions& join, DeploymentFlags& shared) {
@@ -258,6 +292,12 @@ int RunCommandLine(int argc, char** argv) {
   deployment.AddClusterTo(shell);
   AddSqlFlags(shell, sql, format);
 
+  LoadOptions load;
+  CLI::App& loader = *app.add_subcommand("load", "Load files into tables, detecting their form");
+  AddLoadFlags(loader, load);
+  deployment.AddTo(loader);
+  AddSessionFlags(loader, sql);
+
   BackupPlace place;
   CLI::App& backup = *app.add_subcommand("backup", "Copy the account, even while it runs");
   CLI::App& restore = *app.add_subcommand("restore", "Fill empty stores from a backup");
@@ -284,6 +324,7 @@ int RunCommandLine(int argc, char** argv) {
       throw CLI::ValidationError("TLS needs both --tls-cert and --tls-key");
     }
     if (serve.parsed()) return Serve(deployment.Finish(), http);
+    if (loader.parsed()) sql.work = [&](DriverClient& client) { LoadFiles(client, load); };
     if (format == "csv") sql.format = OutputFormat::kCsv;
     if (format == "json") sql.format = OutputFormat::kJson;
     return RunSql(deployment.Finish(), sql);

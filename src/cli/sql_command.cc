@@ -23,6 +23,7 @@ constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 /// None if a person is to type the statements.
 std::optional<std::string> ReadScript(const SqlOptions& options) {
+  if (options.work) return std::nullopt;
   if (options.command) return options.command;
   if (!options.file && isatty(STDIN_FILENO) != 0) return std::nullopt;
   const bool piped = options.file.value_or("-") == "-";
@@ -46,7 +47,7 @@ int Converse(std::unique_ptr<HttpClient> http, const std::string& password,
                       options.session);
   CatchInterrupts();
   if (!script) {
-    RunShell(client, options.format);
+    options.work ? options.work(client) : RunShell(client, options.format);
     return EXIT_SUCCESS;
   }
   const std::string file = options.file == "-" ? "" : options.file.value_or("");

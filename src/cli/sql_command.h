@@ -1,8 +1,10 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 
+#include "cli/driver_client.h"
 #include "cli/result_printer.h"
 #include "services/deployment.h"
 
@@ -18,6 +20,8 @@ struct SqlOptions {
   std::optional<std::string> command;
   std::optional<std::string> file;
   OutputFormat format = OutputFormat::kTable;
+  /// If set, it has the session in place of any statements.
+  std::function<void(DriverClient&)> work;
 };
 
 /// `firn sql`. Embedded or remote, it speaks the driver protocol, so the two cannot differ. Returns the exit

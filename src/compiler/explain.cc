@@ -230,7 +230,7 @@ class Explainer {
         return AddOrder(details, "orderBy", window.order_by);
       }
       case PlanKind::kTableWrite:
-        row.operation = "Insert";
+        row.operation = node.As<TableWriteNode>().unload ? "Unload" : "Insert";
         AddExprs(details, "condition", Conjuncts(node.As<TableWriteNode>().condition));
         return details.AddList("columns", node.As<TableWriteNode>().columns, [&](const WriteColumn& column) {
           return fmt::format("{} := {}", column.name, Text(column.value));

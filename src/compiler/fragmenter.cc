@@ -124,8 +124,12 @@ class Fragmenter {
       case PlanKind::kFilter:
       case PlanKind::kProject:
       case PlanKind::kFlatten:
-      case PlanKind::kTableWrite:
         return Place(node->inputs[0]);
+      case PlanKind::kTableWrite: {
+        const std::optional<UnloadRequest>& unload = node->As<TableWriteNode>().unload;
+        const Placement input = Place(node->inputs[0]);
+        return unload && unload->single ? Gather(node->inputs[0], input) : input;
+      }
       case PlanKind::kTableChange:
         return PlaceChange(node->As<TableChangeNode>());
       case PlanKind::kAggregate:

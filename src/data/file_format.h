@@ -11,10 +11,20 @@
 /// plans: never renumber an enum, and add members at the end. Defaults are Snowflake's.
 namespace firn {
 
-enum class FileType : uint8_t { kCsv, kParquet };
+enum class FileType : uint8_t { kCsv, kParquet, kJson };
 
-/// kAuto goes by a file's first bytes, never by its name.
-enum class FileCompression : uint8_t { kAuto, kNone, kGzip, kBzip2, kZstd, kBrotli, kDeflate, kRawDeflate };
+/// kAuto goes by a file's first bytes, never by its name. kSnappy is only for within Parquet files.
+enum class FileCompression : uint8_t {
+  kAuto,
+  kNone,
+  kGzip,
+  kBzip2,
+  kZstd,
+  kBrotli,
+  kDeflate,
+  kRawDeflate,
+  kSnappy
+};
 
 /// The options of CREATE FILE FORMAT. An empty delimiter, enclosure or escape means NONE.
 struct FileFormat {
@@ -22,7 +32,7 @@ struct FileFormat {
   FileCompression compression = FileCompression::kAuto;
   bool trim_space = false;
   bool replace_invalid_characters = false;
-  /// Unset, it is \N for CSV and nothing for Parquet.
+  /// Unset, it is \N for CSV and nothing for the others.
   std::optional<std::vector<std::string>> null_if;
 
   // CSV.
@@ -49,11 +59,19 @@ struct FileFormat {
   bool use_logical_type = false;
   bool use_vectorized_scanner = false;
 
+  // JSON, which also has `multi_line`, `skip_byte_order_mark` and the four formats of values.
+  bool strip_outer_array = false;
+  bool strip_null_values = false;
+  bool allow_duplicate = false;
+
+  std::string file_extension;  ///< For unloading; empty for the type's own.
+
   FIRN_FIELDS(type, compression, trim_space, replace_invalid_characters, null_if, record_delimiter,
               field_delimiter, enclosure, escape, escape_unenclosed, skip_header, parse_header,
               skip_blank_lines, skip_byte_order_mark, multi_line, empty_field_as_null,
               error_on_column_count_mismatch, date_format, time_format, timestamp_format, binary_format,
-              encoding, binary_as_text, use_logical_type, use_vectorized_scanner)
+              encoding, binary_as_text, use_logical_type, use_vectorized_scanner, strip_outer_array,
+              strip_null_values, allow_duplicate, file_extension)
 };
 
 enum class OnError : uint8_t {
@@ -85,31 +103,9 @@ struct StagedFile {
   std::string path;  ///< Within its stage.
   uint64_t bytes = 0;
   int64_t modified = 0;  ///< Nanoseconds since 1970.
-  std::string md5;       ///< Of the stored bytes, in hex.
+  std::string md5;       ///< Of the stored bytes, in hex; in an external stage, the object's ETag.
   std::string digest;    ///< What the uploading driver said its SHA-256 was, to hand back to drivers.
   FIRN_FIELDS(key, path, bytes, modified, md5, digest)
-};
-
-/// A row or a file that could not be read.
-struct LoadFault {
-  int32_t code = 0;
-  std::string sql_state;
-  std::string message;
-  uint64_t line = 0;       ///< From 1; for Parquet the row. 0 if the file as a whole is at fault.
-  uint64_t character = 0;  ///< From 1, within the line; 0 if unknown.
-  std::string column;      ///< As in `"T"["A":1]`; empty if no one column is at fault.
-  uint64_t row = 0;        ///< From 1, not counting headers.
-  std::string hint;        ///< The option that may help.
-  FIRN_FIELDS(code, sql_state, message, line, character, column, row, hint)
-};
-
-/// What became of one file of a COPY.
-struct FileLoadReport {
-  uint32_t file = 0;  ///< Its index among the scan's files.
-  uint64_t rows_parsed = 0;
-  uint64_t errors = 0;  ///< The parsed rows that were left out.
-  std::optional<LoadFault> first_fault;
-  FIRN_FIELDS(file, rows_parsed, errors, first_fault)
 };
 
 }  // namespace firn

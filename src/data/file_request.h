@@ -18,12 +18,13 @@ inline std::vector<std::string> NullMarkers(const FileFormat& format) {
 
 /// Where a column read from a staged file gets its values.
 enum class FieldSource : uint8_t {
-  kPosition,      ///< `$n`. NULL where the record is shorter.
-  kName,          ///< A Parquet column, or a CSV field under PARSE_HEADER. NULL if the file lacks it.
+  kPosition,      ///< `$n`. NULL where a CSV record is shorter; of other files, the whole row.
+  kName,          ///< A Parquet column, JSON member, or CSV field under PARSE_HEADER; NULL if absent.
   kFileName,      ///< METADATA$FILENAME
   kRowNumber,     ///< METADATA$FILE_ROW_NUMBER
   kContentKey,    ///< METADATA$FILE_CONTENT_KEY
   kLastModified,  ///< METADATA$FILE_LAST_MODIFIED
+  kScanTime,      ///< METADATA$START_SCAN_TIME
 };
 
 struct FileField {
@@ -43,7 +44,10 @@ struct FileRequest {
   std::vector<FileField> fields;
   /// How many fields a CSV record must have, subject to ERROR_ON_COLUMN_COUNT_MISMATCH; 0 for any number.
   uint32_t record_width = 0;
-  FIRN_FIELDS(format, options, fields, record_width)
+  int64_t start_time = 0;     ///< UTC nanoseconds.
+  std::string path_prefix;    ///< What METADATA$FILENAME has before a file's path.
+  bool lists_faults = false;  ///< Reports describe every bad row, and not just the first.
+  FIRN_FIELDS(format, options, fields, record_width, start_time, path_prefix, lists_faults)
 };
 
 }  // namespace firn

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -109,6 +110,8 @@ struct Execution {
   const PlanNode* running_node = nullptr;
   uint64_t next_morsel = 0;
   std::vector<OpenMorsel> open_morsels;  ///< By slot, and changed by the thread that holds it.
+  /// What a thread does between morsels, when it holds up no other.
+  std::vector<std::function<void(size_t slot)>> after_morsel;
   JoinFilters join_filters;
   /// The rows that each running recursion gave last.
   std::map<uint32_t, const Materialized*> working_tables;

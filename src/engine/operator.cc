@@ -140,10 +140,13 @@ void ForEachMorsel(const PlanNode& node, size_t count, const Consumer& out, Exec
   for (size_t started = 0; started < count && !out.Satisfied(); started += kLargestRound) {
     ForEachPart(node, std::min(kLargestRound, count - started), execution, [&](size_t, size_t slot) {
       if (out.Satisfied()) return;
-      const MorselInProgress open(execution.open_morsels[slot], first + finished);
-      const size_t index = next++;
-      body(index, {slot, first + index});
-      ++finished;
+      {
+        const MorselInProgress open(execution.open_morsels[slot], first + finished);
+        const size_t index = next++;
+        body(index, {slot, first + index});
+        ++finished;
+      }
+      for (const auto& action : execution.after_morsel) action(slot);
     });
   }
 }

@@ -26,6 +26,8 @@ struct Task {
   size_t slot = 0;
   /// Rises with the source's own order. One morsel's batches come in order, on one thread.
   uint64_t morsel = 0;
+  /// Tells apart the inputs, such as files, whose morsels a source interleaves.
+  uint32_t strand = 0;
 };
 
 /// Takes an operator's rows, from several threads at once.

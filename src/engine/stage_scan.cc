@@ -6,6 +6,7 @@
 #include "data/hash.h"
 #include "plan/stage_scan.h"
 #include "storage/load/file_scan.h"
+#include "storage/s3/s3_store.h"
 
 namespace firn {
 namespace {
@@ -42,12 +43,14 @@ void RunStageScan(const StageScanNode& node, const Layout& wanted, Consumer& out
   memory.Resize(2 * piece_bytes * execution.slots());
 
   const FileRequest request = RequestFor(node, wanted);
-  FileScan scan(execution.resources.store, request, files, execution.settings().parameters, execution.slots(),
-                piece_bytes);
+  const std::unique_ptr<ObjectStore> external = node.external ? OpenExternalStore(*node.external) : nullptr;
+  FileScan scan(external ? *external : execution.resources.store, request, files,
+                execution.settings().parameters, execution.slots(), piece_bytes);
   std::atomic<bool> ended = false;
   while (!ended && !out.Satisfied()) {
     ForEachMorsel(node, kMorselsPerRound + files.size(), out, execution, [&](size_t, Task task) {
-      const auto push = [&](Batch&& batch) {
+      const auto push = [&](Batch&& batch, size_t file) {
+        task.strand = file;
         execution.control.cancellation.Check();
         out.Push(std::move(batch), task);
         return !out.Satisfied();

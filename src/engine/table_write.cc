@@ -1,67 +1,35 @@
 #include "plan/table_write.h"
 
+#include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "engine/conditional_projection.h"
 #include "engine/not_null.h"
 #include "engine/operators.h"
+#include "engine/ordered_runs.h"
 #include "storage/partition_writer.h"
+#include "storage/unload/unloader.h"
 
 namespace firn {
 namespace {
 
-class TableWriter final : public Consumer {
- public:
-  TableWriter(const TableWriteNode& node, Execution& execution)
-      : node_(node), execution_(execution), slots_(execution) {
-    for (const WriteColumn& column : node.columns)
-      columns_.push_back({column.field, column.name, column.value->type});
-  }
+/// Rows in memory are about this much larger than in a file.
+constexpr size_t kUsualCompression = 5;
 
-  void Push(Batch batch, Task task) override {
-    for (size_t i = 0; i < node_.columns.size(); ++i) {
-      if (node_.columns[i].not_null) CheckNotNull(batch.columns[i], node_.columns[i].name);
-    }
-    Slot& slot = slots_.Get(task.slot, *this);
-    slot.writer.Append(batch);
-    slot.memory.Resize(slot.writer.buffered_bytes());
-  }
-
-  void Finish() {
-    const std::vector<Slot*> slots = slots_.All();
-    std::vector<std::vector<FileMetadata>> files(slots.size());
-    ForEachPart(node_, slots.size(), execution_,
-                [&](size_t index, size_t) { files[index] = slots[index]->writer.Finish(); });
-    for (std::vector<FileMetadata>& written : files) {
-      for (FileMetadata& file : written)
-        execution_.outcome.written.push_back({node_.target, std::move(file)});
-    }
-  }
-
- private:
-  struct Slot {
-    explicit Slot(const TableWriter& owner)
-        : writer(owner.execution_.resources.store, owner.columns_,
-                 {owner.node_.file_bytes, owner.node_.file_rows}),
-          memory(owner.execution_.resources.budget) {}
-    PartitionWriter writer;
-    MemoryReservation memory;
-  };
-
-  const TableWriteNode& node_;
-  Execution& execution_;
-  std::vector<PartitionColumn> columns_;
-  PerSlot<Slot> slots_;
-};
-
-}  // namespace
-
-void RunTableWrite(const TableWriteNode& node, const Layout& wanted, Consumer& out, Execution& execution) {
+/// Projects the node's input onto its columns, for `writer`.
+void RunInput(const TableWriteNode& node, const Layout& wanted, Consumer& writer, Consumer& out,
+              Execution& execution) {
   std::vector<ExprPtr> values;
   values.reserve(node.columns.size());
   for (const WriteColumn& column : node.columns) values.push_back(column.value);
-  TableWriter writer(node, execution);
-  ConditionalProjection projection(node.condition, std::move(values), writer, execution);
+  CallbackConsumer checked([&](Batch batch, Task task) {
+    for (size_t i = 0; i < node.columns.size(); ++i) {
+      if (node.columns[i].not_null) CheckNotNull(batch.columns[i], node.columns[i].name);
+    }
+    writer.Push(std::move(batch), task);
+  });
+  ConditionalProjection projection(node.condition, std::move(values), checked, execution);
   LayoutBuilder input(projection.input());
   for (const Column& column : wanted) input.Add(column);
   const std::vector<size_t> forwarded = Positions(wanted, input.layout());
@@ -70,7 +38,52 @@ void RunTableWrite(const TableWriteNode& node, const Layout& wanted, Consumer& o
     projection.Push(std::move(batch), task);
   });
   Run(node.input(), input.layout(), both, execution);
-  writer.Finish();
+}
+
+std::vector<PartitionColumn> ColumnsOf(const TableWriteNode& node) {
+  std::vector<PartitionColumn> columns;
+  columns.reserve(node.columns.size());
+  for (const WriteColumn& column : node.columns)
+    columns.push_back({column.field, column.name, column.value->type});
+  return columns;
+}
+
+void RunUnload(const TableWriteNode& node, Consumer& out, Execution& execution) {
+  const UnloadRequest& request = *node.unload;
+  Unloader unloader(execution.resources.store, request, ColumnsOf(node), execution.settings().parameters,
+                    execution.peers.rank(), execution.slots());
+  const auto write = [&](const std::vector<Batch>& run, size_t slot) {
+    for (const Batch& batch : run) {
+      execution.control.cancellation.Check();
+      unloader.Append(batch, slot);
+    }
+  };
+  OrderedRuns runs(node, node.file_bytes, request.single, write, execution);
+  RunInput(node, {}, runs, out, execution);
+  runs.Finish();
+  execution.outcome.unloaded = unloader.Finish();
+}
+
+}  // namespace
+
+void RunTableWrite(const TableWriteNode& node, const Layout& wanted, Consumer& out, Execution& execution) {
+  if (node.unload) return RunUnload(node, out, execution);
+  const std::vector<PartitionColumn> columns = ColumnsOf(node);
+  PerSlot<std::vector<FileMetadata>> files(execution);
+  const auto write = [&](std::vector<Batch> run, size_t slot) {
+    PartitionWriter writer(execution.resources.store, columns, {node.file_bytes, node.file_rows});
+    for (Batch& batch : run) {
+      execution.control.cancellation.Check();
+      writer.Append(std::exchange(batch, {}));
+    }
+    std::ranges::move(writer.Finish(), std::back_inserter(files.Get(slot)));
+  };
+  OrderedRuns runs(node, kUsualCompression * node.file_bytes, false, write, execution);
+  RunInput(node, wanted, runs, out, execution);
+  runs.Finish();
+  for (std::vector<FileMetadata>* written : files.All()) {
+    for (FileMetadata& file : *written) execution.outcome.written.push_back({node.target, std::move(file)});
+  }
 }
 
 }  // namespace firn

@@ -39,6 +39,7 @@ void Outcome::Merge(Outcome other) {
   for (WrittenFile& file : other.written) written.push_back(std::move(file));
   for (FileLoadReport& report : other.loaded) loaded.push_back(std::move(report));
   for (ResultChunk& chunk : other.result_chunks) result_chunks.push_back(std::move(chunk));
+  for (UnloadedFile& file : other.unloaded) unloaded.push_back(std::move(file));
   changes.Merge(std::move(other.changes));
 }
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "base/fields.h"
-#include "data/file_format.h"
+#include "data/file_reports.h"
 #include "data/statistics.h"
 #include "plan/result_target.h"
 
@@ -58,7 +58,8 @@ struct Outcome {
   /// Over all workers it is zero if every piece was settled exactly once.
   uint64_t scan_balance = 0;
   std::vector<ResultChunk> result_chunks;  ///< In order. See PhysicalPlan::result.
-  FIRN_FIELDS(counters, written, loaded, changes, scan_balance, result_chunks)
+  std::vector<UnloadedFile> unloaded;
+  FIRN_FIELDS(counters, written, loaded, changes, scan_balance, result_chunks, unloaded)
 
   /// Adds another worker's share.
   void Merge(Outcome other);

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "data/external_location.h"
 #include "data/file_format.h"
 #include "data/file_request.h"
 #include "plan/plan_node.h"
@@ -18,7 +20,8 @@ struct StageScanNode : PlanNodeOf<PlanKind::kStageScan> {
   /// `request.fields` has one entry for each of `columns`.
   FileRequest request;
   std::vector<StagedFile> files;
-  FIRN_FIELDS(stage_name, columns, request, files)
+  std::optional<ExternalLocation> external;  ///< Where the files are, if not in the account's store.
+  FIRN_FIELDS(stage_name, columns, request, files, external)
 };
 
 }  // namespace firn

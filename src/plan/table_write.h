@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "data/statistics.h"
+#include "data/unload_request.h"
 #include "plan/plan_node.h"
 
 namespace firn {
@@ -26,7 +28,8 @@ struct TableWriteNode : PlanNodeOf<PlanKind::kTableWrite> {
   uint64_t file_rows = UINT64_MAX;           ///< The most rows in a file; tests lower it.
   ExprPtr condition;                         ///< If set, only the rows where it is TRUE are written.
   bool forwards = false;  ///< Whether it gives all its input's rows, for another write; else it gives none.
-  FIRN_FIELDS(target, columns, file_bytes, file_rows, condition, forwards)
+  std::optional<UnloadRequest> unload;  ///< If set, it writes files of a stage instead: Outcome::unloaded.
+  FIRN_FIELDS(target, columns, file_bytes, file_rows, condition, forwards, unload)
 };
 
 }  // namespace firn

@@ -29,6 +29,7 @@ Account::Account(const AccountEntry& entry, Metastore& metastore, ObjectStore& a
       file_rows_(options.file_rows),
       plain_plans_(options.plain_plans),
       batch_rows_(options.batch_rows),
+      storage_(options.storage),
       store_(OpenAccountStore(all_objects, std::to_string(entry.id))),
       store_is_public_(!options.private_store && store_->PresignGet("probe", 1)),
       catalog_(metastore, entry.id, clock, {.lease_nanos = options.lease_seconds * kNanosPerSecond}),

@@ -13,6 +13,7 @@
 #include "services/query_registry.h"
 #include "services/warehouses/warehouses.h"
 #include "storage/object_store.h"
+#include "storage/open_store.h"
 
 namespace firn {
 
@@ -39,6 +40,7 @@ class Account {
   Catalog& catalog() { return catalog_; }
   /// The account's part of the object store.
   ObjectStore& store() { return *store_; }
+  const StorageOptions& storage() const { return storage_; }
   Warehouses& warehouses() { return warehouses_; }
   QueryRegistry& queries() { return queries_; }
   /// Whether clients can fetch objects from it themselves.
@@ -66,6 +68,7 @@ class Account {
   const uint64_t file_rows_;
   const bool plain_plans_;
   const uint64_t batch_rows_;
+  const StorageOptions storage_;
   const std::unique_ptr<ObjectStore> store_;
   const bool store_is_public_;
   Catalog catalog_;

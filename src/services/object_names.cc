@@ -23,6 +23,8 @@ ObjectKind KindOf(ast::ObjectType type) {
       return ObjectKind::kStage;
     case ast::ObjectType::kFileFormat:
       return ObjectKind::kFileFormat;
+    case ast::ObjectType::kPipe:
+      return ObjectKind::kPipe;
     case ast::ObjectType::kSequence:
       return ObjectKind::kSequence;
     case ast::ObjectType::kWarehouse:

@@ -9,6 +9,7 @@
 #include "expr/typing.h"
 #include "services/access/login_history.h"
 #include "services/history/history_functions.h"
+#include "services/loading/functions.h"
 #include "services/result_scan.h"
 #include "services/warehouses/metering_history.h"
 
@@ -71,9 +72,14 @@ std::optional<int64_t> TableArguments::Time(std::string_view name) const {
   return static_cast<int64_t>(std::clamp<Int128>(value.integer(), 0, INT64_MAX - 1));
 }
 
-std::optional<ExternalTable> CallTableFunction(const StatementContext& context, const TableCall& call,
+std::optional<ExternalTable> CallTableFunction(StatementContext& context, const TableCall& call,
                                                LogicalPlan& plan) {
   if (call.name == "RESULT_SCAN") return ScanResult(context, call, plan);
+  // These require privileges of their own.
+  if (call.name == "INFER_SCHEMA") return ScanRows(call.name, InferSchema(context, call), {}, plan);
+  if (call.name == "VALIDATE") return ScanRows(call.name, ValidateLoad(context, call), {}, plan);
+  if (call.name == "INFORMATION_SCHEMA.COPY_HISTORY")
+    return ScanRows(call.name, CopyHistory(context, call), {}, plan);
   for (const TableFunction& function : kTableFunctions) {
     if (function.name == call.name) return ScanRows(call.name, function.rows(context, call), {}, plan);
   }

@@ -36,7 +36,7 @@ class TableArguments {
 };
 
 /// For BindHooks::table_function.
-std::optional<ExternalTable> CallTableFunction(const StatementContext& context, const TableCall& call,
+std::optional<ExternalTable> CallTableFunction(StatementContext& context, const TableCall& call,
                                                LogicalPlan& plan);
 
 }  // namespace firn

@@ -35,9 +35,9 @@ const Option* FindOption(const Options& options, std::string_view name) {
 }
 
 std::string_view ObjectTypeName(ObjectType type) {
-  static constexpr std::string_view kNames[] = {"ACCOUNT",   "DATABASE", "SCHEMA",      "TABLE",
-                                                "VIEW",      "STAGE",    "FILE FORMAT", "SEQUENCE",
-                                                "WAREHOUSE", "ROLE",     "USER"};
+  static constexpr std::string_view kNames[] = {"ACCOUNT",  "DATABASE",  "SCHEMA",      "TABLE",
+                                                "VIEW",     "STAGE",     "FILE FORMAT", "PIPE",
+                                                "SEQUENCE", "WAREHOUSE", "ROLE",        "USER"};
   return kNames[static_cast<size_t>(type)];
 }
 

@@ -39,13 +39,11 @@ struct CopyIntoTable : NodeOf<Statement, StatementKind::kCopyIntoTable> {
   Options options;
 };
 
-/// From `table` or `query`.
 struct CopyIntoStage : NodeOf<Statement, StatementKind::kCopyIntoStage> {
   StageLocation location;
-  Name table;
-  QueryPtr query;
-  ExprPtr partition_by;
-  Options options;  ///< A bare HEADER is given as HEADER = TRUE.
+  QueryPtr query;            ///< A table is given as a query of all its columns.
+  bool partitioned = false;  ///< The query's last column is PARTITION BY's value, as text.
+  Options options;           ///< A bare HEADER is given as HEADER = TRUE.
 };
 
 }  // namespace firn::ast

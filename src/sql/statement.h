@@ -78,6 +78,7 @@ enum class ObjectType : uint8_t {
   kView,
   kStage,
   kFileFormat,
+  kPipe,
   kSequence,
   kWarehouse,
   kRole,

@@ -21,6 +21,7 @@ struct ObjectInfo {
   std::string key;
   uint64_t size = 0;
   int64_t modified = 0;  ///< Nanoseconds since 1970, by the store's clock.
+  std::string tag;       ///< Changes with the content. Only S3 gives one.
 };
 
 /// An object being written, for one thread at a time. Destroying it before Finish leaves nothing behind.

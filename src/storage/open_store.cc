@@ -17,20 +17,24 @@ bool IsBucketName(std::string_view name) {
          });
 }
 
+void CheckEndpoint(std::string_view flag, const std::string& endpoint) {
+  const bool is_http = endpoint.starts_with("http://") || endpoint.starts_with("https://");
+  if (is_http && endpoint.find_first_of("@?# ") == std::string::npos) return;
+  throw Error(errors::kConfiguration, std::string(flag) + " must be http://HOST:PORT or https://HOST:PORT.");
+}
+
 }  // namespace
 
 // These errors do not repeat the URL, which may hold a password.
 std::unique_ptr<ObjectStore> OpenObjectStore(const StorageOptions& options, const std::string& data_folder,
                                              FileSystem& files) {
   const std::string& endpoint = options.s3_endpoint;
+  for (const std::string& allowed : options.stage_endpoints) CheckEndpoint("--stage-endpoint", allowed);
   if (options.url.empty()) {
     if (!endpoint.empty()) throw Error(errors::kConfiguration, "--s3-endpoint needs --storage.");
     return OpenLocalStore(data_folder + "/objects", files);
   }
-  const bool is_http = endpoint.starts_with("http://") || endpoint.starts_with("https://");
-  if (!endpoint.empty() && (!is_http || endpoint.find_first_of("@?# ") != std::string::npos)) {
-    throw Error(errors::kConfiguration, "--s3-endpoint must be http://HOST:PORT or https://HOST:PORT.");
-  }
+  if (!endpoint.empty()) CheckEndpoint("--s3-endpoint", endpoint);
   std::string_view path = options.url;
   path.remove_prefix(path.starts_with(kS3Scheme) ? kS3Scheme.size() : path.size());
   if (path.ends_with('/')) path.remove_suffix(1);

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "base/file_system.h"
 
@@ -18,6 +19,8 @@ struct StorageOptions {
   std::string s3_endpoint;
   /// A request is tried again after it has been silent for this long.
   int64_t s3_timeout_seconds = 10;
+  /// Where external stages may be, each as `s3_endpoint`. The first is for those that name none.
+  std::vector<std::string> stage_endpoints;
 };
 
 /// The store that `options` name, or else the one in `data_folder`. Throws errors::kConfiguration if they are

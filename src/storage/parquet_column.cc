@@ -14,11 +14,16 @@ namespace {
 
 constexpr size_t kRowsPerRead = 4096;
 
+/// What is read beside the values.
+struct Beside {
+  ParquetLevels* levels = nullptr;  ///< Filled in, if set.
+  Buffer<uint8_t> validity;         ///< Stays empty if there is no NULL.
+};
+
 /// Reads `rows` values as `convert` gives them. A NULL's slot gets `T{}` or, for numbers, another row's
-/// value, which keeps bounds tight. `validity` stays empty if there is no NULL.
+/// value, which keeps bounds tight.
 template <class T, class DType, class Convert>
-Buffer<T> ReadValues(parquet::ColumnReader& untyped, size_t rows, Buffer<uint8_t>& validity,
-                     Convert convert) {
+Buffer<T> ReadValues(parquet::ColumnReader& untyped, size_t rows, Beside& beside, Convert convert) {
   auto& reader = static_cast<parquet::TypedColumnReader<DType>&>(untyped);
   const int16_t present = reader.descr()->max_definition_level();
   const Buffer<typename DType::c_type> raw(std::min(rows, kRowsPerRead));
@@ -27,8 +32,10 @@ Buffer<T> ReadValues(parquet::ColumnReader& untyped, size_t rows, Buffer<uint8_t
   size_t count = 0;
   for (size_t done = 0; done < rows;) {
     int64_t values_read = 0;
-    const int64_t rows_read = reader.ReadBatch(std::min(rows - done, kRowsPerRead), levels.data() + done,
-                                               nullptr, raw.data(), &values_read);
+    const int64_t rows_read =
+        reader.ReadBatch(std::min(rows - done, kRowsPerRead), levels.data() + done,
+                         beside.levels != nullptr ? beside.levels->repetition.data() + done : nullptr,
+                         raw.data(), &values_read);
     if (rows_read <= 0) throw Error(errors::kCorrupt, "A Parquet column has fewer rows than its row group.");
     T* out = values.data() + count;
     const auto* in = raw.data();
@@ -36,13 +43,14 @@ Buffer<T> ReadValues(parquet::ColumnReader& untyped, size_t rows, Buffer<uint8_t
     count += values_read;
     done += rows_read;
   }
+  if (beside.levels != nullptr && present > 0) beside.levels->definition.assign(levels.begin(), levels.end());
   if (count == rows) return values;
 
   if (present == 0 || std::count(levels.begin(), levels.end(), present) != static_cast<int64_t>(count)) {
     throw Error(errors::kCorrupt, "A Parquet column's values and NULLs do not add up.");
   }
   const T filler = count == 0 || std::is_same_v<T, StringRef> ? T{} : values[0];
-  validity = Buffer<uint8_t>(rows);
+  const Buffer<uint8_t>& validity = beside.validity = Buffer<uint8_t>(rows);
   for (size_t row = rows; row-- > 0;) {
     validity[row] = levels[row] == present;
     values[row] = validity[row] ? values[--count] : filler;
@@ -62,7 +70,7 @@ Int128 NanosOf(const parquet::Int96& value) {
   return ((Int128{value.value[2]} - parquet::kJulianToUnixEpochDays) * kNanosPerDay) + nanos;
 }
 
-Vector ReadElements(parquet::ColumnReader& reader, size_t rows, Buffer<uint8_t>& validity) {
+Vector ReadElements(parquet::ColumnReader& reader, size_t rows, Beside& beside) {
   const auto same = [](auto value) { return value; };
   auto heap = std::make_shared<StringHeap>();
   const auto copy = [&heap](const uint8_t* bytes, size_t size) {
@@ -70,30 +78,36 @@ Vector ReadElements(parquet::ColumnReader& reader, size_t rows, Buffer<uint8_t>&
   };
   switch (reader.type()) {
     case parquet::Type::BOOLEAN:
-      return Narrowest(ReadValues<int8_t, parquet::BooleanType>(reader, rows, validity, same));
+      return Narrowest(ReadValues<int8_t, parquet::BooleanType>(reader, rows, beside, same));
     case parquet::Type::INT32:
-      return Narrowest(ReadValues<int32_t, parquet::Int32Type>(reader, rows, validity, same));
+      return Narrowest(ReadValues<int32_t, parquet::Int32Type>(reader, rows, beside, same));
     case parquet::Type::INT64:
-      return Narrowest(ReadValues<int64_t, parquet::Int64Type>(reader, rows, validity, same));
+      return Narrowest(ReadValues<int64_t, parquet::Int64Type>(reader, rows, beside, same));
     case parquet::Type::INT96:
-      return Narrowest(ReadValues<Int128, parquet::Int96Type>(reader, rows, validity, NanosOf));
+      return Narrowest(ReadValues<Int128, parquet::Int96Type>(reader, rows, beside, NanosOf));
     case parquet::Type::FLOAT:
-      return Vector::Doubles(ReadValues<double, parquet::FloatType>(reader, rows, validity, same));
+      return Vector::Doubles(ReadValues<double, parquet::FloatType>(reader, rows, beside, same));
     case parquet::Type::DOUBLE:
-      return Vector::Doubles(ReadValues<double, parquet::DoubleType>(reader, rows, validity, same));
+      return Vector::Doubles(ReadValues<double, parquet::DoubleType>(reader, rows, beside, same));
     case parquet::Type::BYTE_ARRAY: {
       const auto convert = [&](const parquet::ByteArray& value) { return copy(value.ptr, value.len); };
-      return Vector::Strings(ReadValues<StringRef, parquet::ByteArrayType>(reader, rows, validity, convert),
+      return Vector::Strings(ReadValues<StringRef, parquet::ByteArrayType>(reader, rows, beside, convert),
                              heap);
     }
     case parquet::Type::FIXED_LEN_BYTE_ARRAY: {
       const size_t size = reader.descr()->type_length();
       const auto convert = [&](const parquet::FLBA& value) { return copy(value.ptr, size); };
-      return Vector::Strings(ReadValues<StringRef, parquet::FLBAType>(reader, rows, validity, convert), heap);
+      return Vector::Strings(ReadValues<StringRef, parquet::FLBAType>(reader, rows, beside, convert), heap);
     }
     default:
       FIRN_UNREACHABLE();
   }
+}
+
+Vector ReadWithNulls(parquet::ColumnReader& reader, size_t rows, Beside beside) {
+  Vector values = ReadElements(reader, rows, beside);
+  if (beside.validity.size() == 0) return values;
+  return std::move(values).WithValidity(std::move(beside.validity));
 }
 
 Int128 FromBigEndian(std::string_view bytes) {
@@ -152,10 +166,13 @@ void WriteBigEndian(const Vector& values, parquet::ColumnWriter& writer) {
 
 Vector ReadParquetColumn(parquet::ColumnReader& reader, size_t rows) {
   FIRN_CHECK(reader.descr()->max_repetition_level() == 0);
-  Buffer<uint8_t> validity;
-  Vector values = ReadElements(reader, rows, validity);
-  if (validity.size() == 0) return values;
-  return std::move(values).WithValidity(std::move(validity));
+  return ReadWithNulls(reader, rows, {});
+}
+
+Vector ReadParquetLeaf(parquet::ColumnReader& reader, size_t count, ParquetLevels& levels) {
+  levels.definition.assign(count, 0);
+  levels.repetition.assign(count, 0);
+  return ReadWithNulls(reader, count, {&levels});
 }
 
 Vector IntegersFromBigEndian(const Vector& strings) {

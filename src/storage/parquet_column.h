@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <vector>
 
 #include "data/vector.h"
 
@@ -9,7 +11,7 @@ class ColumnReader;
 class ColumnWriter;
 }  // namespace parquet
 
-/// Moves machine values between vectors and Parquet columns that are not nested, in any Parquet file. Logical
+/// Moves machine values between vectors and Parquet columns, in any Parquet file. Logical
 /// types, and so units and scales, are the caller's business. libparquet's exceptions pass through.
 namespace firn {
 
@@ -17,6 +19,15 @@ namespace firn {
 /// INT96 gives nanoseconds since 1970; FLOAT and DOUBLE give doubles; both kinds of byte array give strings.
 /// A column that ends early is errors::kCorrupt.
 Vector ReadParquetColumn(parquet::ColumnReader& reader, size_t rows);
+
+/// Where the values of a nested column stand.
+struct ParquetLevels {
+  std::vector<int16_t> definition;
+  std::vector<int16_t> repetition;
+};
+
+/// As ReadParquetColumn, but of any column, with a row for each of its next `count` pairs of levels.
+Vector ReadParquetLeaf(parquet::ColumnReader& reader, size_t count, ParquetLevels& levels);
 
 /// Reads flat strings as big-endian two's complement, the form of Parquet's wide decimals. A value beyond 128
 /// bits is errors::kNumberRange.

@@ -4,6 +4,8 @@ import bz2
 import datetime as dt
 import gzip
 import hashlib
+import json
+import random
 import uuid
 import zipfile
 import zlib
@@ -205,8 +207,8 @@ def test_parquet_row_groups_bad_rows_and_old_timestamps(sql, put):
     source = "from @st (file_format => 'pq')"
     assert sql(f"select count(*) {source} where $1:id::int = metadata$file_row_number") == [(10_000,)]
     assert sql(f"select count($1:ID::int) {source}") == [(0,)]
-    assert "not implemented" in failure(sql, f"select $1:tags::varchar {source}")
-    assert "not implemented" in failure(sql, f"select $1 {source}")
+    assert sql(f"select distinct $1:tags::varchar {source}") == [('["a"]',)]
+    assert sql(f"select count(distinct $1) {source}") == [(10_000,)]
 
 
 def test_parquet_transform(sql, put):
@@ -293,3 +295,123 @@ def test_dropping_a_stage_deletes_its_files(start_server, tmp_path):
                 connection.cursor().execute(end)
                 assert not stored()
     assert not stored()
+
+
+def test_nested_parquet_columns_load_as_they_were_written(sql, put):
+    pick = random.Random(1)
+
+    def maybe(value):
+        return None if pick.random() < 0.2 else value
+
+    def some(make):
+        return maybe([make() for _ in range(pick.randrange(4))])
+
+    def visit():
+        return maybe({"n": maybe(pick.randrange(9)), "huts": some(lambda: maybe("hut"))})
+
+    rows = [
+        {
+            "id": number,
+            "grid": some(lambda: some(lambda: maybe(pick.randrange(9)))),
+            "visits": some(visit),
+            "fees": maybe({f"k{key}": maybe(key) for key in range(pick.randrange(3))}),
+        }
+        for number in range(5000)
+    ]
+    visits = pa.list_(pa.struct({"n": pa.int8(), "huts": pa.list_(pa.string())}))
+    schema = {
+        "id": pa.int32(),
+        "grid": pa.list_(pa.list_(pa.int64())),
+        "visits": visits,
+        "fees": pa.map_(pa.string(), pa.int32()),
+    }
+    put(pa.Table.from_pylist(rows, pa.schema(schema)), row_group_size=3000, data_page_size=512)
+
+    def without_nulls(record):
+        return record and {key: value for key, value in record.items() if value is not None}
+
+    expected = [
+        without_nulls(row | {"visits": row["visits"] and [without_nulls(each) for each in row["visits"]]})
+        for row in rows
+    ]
+    sql("create table whole (v variant)")
+    sql("copy into whole from @st file_format = (type = parquet)")
+    assert [json.loads(text) for (text,) in sql("select v from whole order by v:id")] == expected
+    sql("create table parts (id int, grid array, fees object)")
+    sql(f"copy into parts from @st {BY_NAME}")
+    loaded = [
+        [text and json.loads(text) for text in row] for row in sql("select grid, fees from parts order by id")
+    ]
+    assert loaded == [[row["grid"], row["fees"]] for row in rows]
+
+
+def test_a_bad_json_document_spoils_no_other(sql, put):
+    put('{"a": 1}\n{"a": 2\n{"a": 3}\n{"a": "x\n{"a": 5}\n{"a": "many"}\n')
+    sql("create table t (a int)")
+    copy = "copy into t from @st file_format = (type = json) match_by_column_name = case_insensitive"
+    assert "line 2" in failure(sql, copy)
+    assert sql(f"{copy} on_error = continue")[0][1:4] == ("PARTIALLY_LOADED", 6, 3)
+    assert sql("select a from t order by a") == [(1,), (3,), (5,)]
+    assert sql("select line, rejected_record from table(validate(t, job_id => '_last'))")[2] == (
+        6,
+        '{"a": "many"}',
+    )
+
+
+EVERY_TYPE = r"""select * from values
+    (1, 12345678901234567890.123, 1e-7::float / 3, true, 'a,"b"\\\n\r雪', x'00ff', '0001-01-01'::date,
+     '23:59:59'::time, '9999-12-31 23:59:59.125'::timestamp_ntz),
+    (-2, null, 'nan', false, ' ', null, null, null, '1969-12-31 23:59:59.5')"""
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "",
+        "compression = none field_optionally_enclosed_by = '\"'",
+        r"compression = zstd field_optionally_enclosed_by = '\'' escape = '\\' field_delimiter = '.'",
+        "compression = bz2 field_delimiter = '-'",
+        "compression = brotli",
+        "compression = deflate",
+        "compression = raw_deflate",
+        "type = parquet",
+    ],
+)
+def test_what_is_unloaded_loads_back(sql, options):
+    parquet = "parquet" in options
+    sql(f"create stage st file_format = ({options})" if options else "create stage st")
+    sql(f"create table t as select *, {{'k': [column1, 'x']}} as v from ({EVERY_TYPE})")
+    sql("create table back like t")
+    assert sql(f"copy into @st from t header = {parquet}")[0][0] == 2
+    sql("copy into back from @st" + (" match_by_column_name = case_sensitive" if parquet else ""))
+    assert repr(sql("select * from back order by 1")) == repr(sql("select * from t order by 1"))
+
+
+def test_other_programs_read_what_is_unloaded(sql, tmp_path):
+    sql("create stage st")
+    rows = "select seq4() as n, (n / 4)::number(9, 2) as x from table(generator(rowcount => 300000))"
+    sql(f"copy into @st/all.gz from ({rows} order by n desc) single = true header = true")
+    sql(
+        f"copy into @st/part from ({rows}) file_format = (type = parquet) header = true max_file_size = 500000"
+    )
+    sql(f"get @st 'file://{tmp_path}'")
+    lines = gzip.decompress((tmp_path / "all.gz").read_bytes()).decode().splitlines()
+    assert lines == ["N,X", *(f"{n},{n / 4:.2f}" for n in reversed(range(300_000)))]
+    parts = list(tmp_path.glob("part_*.snappy.parquet"))
+    assert len(parts) > 1
+    table = pa.concat_tables(map(pq.read_table, parts)).sort_by("N")
+    assert table["X"].to_pylist() == [Decimal(n) / 4 for n in range(300_000)]
+
+
+def test_a_sorted_input_gives_files_that_do_not_overlap(start_server):
+    with start_server("--threads", 4, "--memory", "200MB").connect() as connection:
+        run = connection.cursor().execute
+        run("create database d")
+        run(
+            "create table source as select seq8() as n, md5(n) as pad from table(generator(rowcount => 1000000))"
+        )
+        run("create table sorted as select * from source order by n")
+        [(text,)] = run("select system$clustering_information('sorted', '(n)')").fetchall()
+    layout = json.loads(text)
+    assert layout["total_partition_count"] > 4
+    assert layout["average_depth"] == 1

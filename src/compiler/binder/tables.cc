@@ -22,8 +22,9 @@ namespace {
 constexpr ErrorKind kViewWidth{2057, "42601", true};
 constexpr ErrorKind kUnknownTableFunction{2143, "42P01", true};
 
-constexpr std::string_view kMissingTableFunctions[] = {
-    "INFER_SCHEMA", "VALIDATE", "RESULT_SCAN", "TO_QUERY", "GET_QUERY_OPERATOR_STATS", "EXPLAIN_JSON"};
+constexpr std::string_view kHookedTableFunctions[] = {"GET_QUERY_OPERATOR_STATS", "INFER_SCHEMA",
+                                                      "RESULT_SCAN", "VALIDATE"};
+constexpr std::string_view kMissingTableFunctions[] = {"TO_QUERY", "EXPLAIN_JSON", "DIRECTORY"};
 
 FromClause AsTable(Relation relation, std::vector<std::string> name = {}) {
   return {std::move(relation.plan),
@@ -155,12 +156,19 @@ FromClause BindTableFunction(const ast::Call& call, const Environment& environme
   if (IsFlattening(call)) return BindFlattening(call, SingleRow(), Scope(), environment);
   if (name == "GENERATOR") return BindGenerator(call, environment);
   const bool is_information = IsInInformationSchema(call.name);
-  if (hooks.table_function &&
-      (is_information || name == "RESULT_SCAN" || name == "GET_QUERY_OPERATOR_STATS")) {
+  if (hooks.table_function && (is_information || std::ranges::contains(kHookedTableFunctions, name))) {
     TableCall bound{is_information ? "INFORMATION_SCHEMA." + call.name.parts.back() : name};
-    for (const ast::ExprPtr& arg : call.args) bound.args.push_back(BindConstant(*arg, environment));
+    for (const ast::ExprPtr& arg : call.args) {
+      const bool names_table = name == "VALIDATE" && arg->Is<ast::ColumnRef>();
+      bound.args.push_back(names_table ? MakeText(arg->As<ast::ColumnRef>().name.ToString())
+                                       : BindConstant(*arg, environment));
+    }
     for (const auto& [parameter, value] : call.named_args) {
-      bound.named_args.emplace_back(parameter.text, BindConstant(*value, environment));
+      // A list, as in FILES => ('a', 'b'), is given as an argument for each item.
+      for (const ast::ExprPtr& item : value->Is<ast::Row>()
+                                          ? std::span<const ast::ExprPtr>(value->As<ast::Row>().items)
+                                          : std::span(&value, 1))
+        bound.named_args.emplace_back(parameter.text, BindConstant(*item, environment));
     }
     if (auto table = hooks.table_function(bound, environment.context.query().plan))
       return AsTable(std::move(*table));

@@ -2,21 +2,24 @@
 
 #include <algorithm>
 
+#include "base/ascii.h"
 #include "base/error_codes.h"
+#include "compiler/binder/object_names.h"
 #include "plan/relational.h"
 #include "services/compilation.h"
+#include "services/loading/channel.h"
 #include "services/loading/copy_options.h"
+#include "services/loading/format_options.h"
 #include "services/loading/load_run.h"
 #include "services/loading/staged_table.h"
 #include "services/loading/statements.h"
-#include "services/object_names.h"
+#include "services/loading/validation.h"
 
 namespace firn {
 namespace {
 
 constexpr ErrorKind kTransformTooComplex{2098, "0A000", true};
-constexpr ErrorKind kParquetNeedsColumns{2019, "0A000", true};
-constexpr ErrorKind kFileNotFound{100112, "22000"};
+constexpr ErrorKind kNeedsOneColumn{2019, "0A000", true};
 
 /// Refuses a transform that would not give one row for each record of the files.
 const ast::Select& SimpleSelect(const ast::Query& query) {
@@ -42,7 +45,9 @@ ast::Options GivenOptions(const ast::CopyIntoTable& statement, const ast::StageT
 
 CopyOptions ReadCopyOptions(const ast::Options& given, CopyOptions copy) {
   for (const ast::Option& option : given) {
-    if (option.name != "FILE_FORMAT" && option.name != "FILES" && option.name != "PATTERN")
+    constexpr std::string_view kReadElsewhere[] = {"FILES", "PATTERN", "VALIDATION_MODE", "INCLUDE_METADATA",
+                                                   "CHANNEL"};
+    if (!IsSourceOption(option) && !std::ranges::contains(kReadElsewhere, option.name))
       SetCopyOption(option, copy);
   }
   return copy;
@@ -70,7 +75,8 @@ std::vector<FileField> TargetFields(const Object& table, std::span<const ast::Id
   return fields;
 }
 
-void CheckMatching(const ast::CopyIntoTable& statement, const FileRequest& request) {
+void CheckMatching(const ast::CopyIntoTable& statement, const FileRequest& request,
+                   std::span<const FileField> fields) {
   const bool by_name = request.options.match_by_column_name != MatchByColumnName::kNone;
   if (by_name && (statement.transform || !statement.columns.empty())) {
     throw Error(errors::kInvalidStatement,
@@ -80,12 +86,29 @@ void CheckMatching(const ast::CopyIntoTable& statement, const FileRequest& reque
     throw Error(errors::kInvalidStatement,
                 "MATCH_BY_COLUMN_NAME needs PARSE_HEADER = TRUE to load CSV files.");
   }
-  if (!by_name && !statement.transform && request.format.type == FileType::kParquet) {
+  const bool takes_rows = fields.size() == 1 && fields[0].type.is_semi_structured();
+  if (!by_name && !statement.transform && request.format.type != FileType::kCsv && !takes_rows) {
     throw Error(
-        kParquetNeedsColumns,
-        "PARQUET file format can produce one and only one column of type variant, object, or array. "
-        "TableLoad "
-        "data into separate columns using the MATCH_BY_COLUMN_NAME copy option or copy with transformation.");
+        kNeedsOneColumn,
+        fmt::format("{} file format can produce one and only one column of type variant, object, or array. "
+                    "Load data into separate columns using the MATCH_BY_COLUMN_NAME copy option or copy with "
+                    "transformation.",
+                    FileTypeName(request.format.type)));
+  }
+}
+
+void IncludeMetadata(const ast::Option& option, const CopyOptions& copy, std::vector<FileField>& fields) {
+  if (copy.match_by_column_name == MatchByColumnName::kNone)
+    throw Error(errors::kInvalidStatement, "INCLUDE_METADATA needs MATCH_BY_COLUMN_NAME.");
+  for (const ast::Option& item : options::Nested(option)) {
+    const auto field = std::ranges::find_if(
+        fields, [&](const FileField& each) { return EqualsIgnoringCase(each.name, item.name); });
+    if (field == fields.end())
+      throw Error(errors::kInvalidIdentifier, fmt::format("invalid identifier '{}'", item.name),
+                  item.position);
+    const std::optional<FileField> metadata = MetadataField(options::Text(item));
+    if (!metadata) throw options::InvalidValue(item);
+    *field = *metadata;
   }
 }
 
@@ -94,8 +117,7 @@ BoundQuery BindFields(std::unique_ptr<StageScanNode> scan, std::vector<FileField
   if (!by_name) scan->request.record_width = fields.size();
   BoundQuery query;
   for (FileField& field : fields) {
-    if (field.type.is_semi_structured()) throw NotImplemented("loading " + field.type.ToString());
-    if (by_name) field.source = FieldSource::kName;
+    if (by_name && field.source == FieldSource::kPosition) field.source = FieldSource::kName;
     query.plan.output.push_back(ColumnFor(*scan, field, query.plan));
     query.columns.push_back({field.name, field.type});
   }
@@ -126,28 +148,32 @@ BoundQuery BindTransform(StatementContext& context, const ast::Query& transform,
   return query;
 }
 
-/// The files that FILES names, or else all that the path and PATTERN select. FILES is relative to the path.
-std::vector<StagedFile> SelectFiles(const StagePlace& source, const ast::Options& given) {
-  const ast::Option* named = ast::FindOption(given, "FILES");
-  if (named == nullptr) return source.List(given);
-  std::vector<StagedFile> files;
-  for (const std::string& name : options::Texts(*named)) {
-    std::optional<StagedFile> file = source.files.Find(source.path + "/" + name);
-    if (!file) {
-      throw Error(kFileNotFound,
-                  fmt::format("Remote file '{}' was not found. LIST shows the names in a stage; PUT adds .gz "
-                              "to those that it compresses.",
-                              CleanStagePath(source.path + "/" + name)));
-    }
-    if (!std::ranges::contains(files, file->path, &StagedFile::path)) files.push_back(std::move(*file));
+PreparedStatement PrepareValidation(StatementContext& context, const TableLoad& load,
+                                    const Validation& mode) {
+  if (load.transformed || load.request.options.match_by_column_name != MatchByColumnName::kNone) {
+    throw Error(errors::kInvalidStatement,
+                "VALIDATION_MODE cannot be used with a transform or MATCH_BY_COLUMN_NAME.");
   }
-  return files;
+  std::vector<ResultColumn> columns = mode.rows ? std::vector<ResultColumn>() : FaultColumns();
+  if (mode.rows) {
+    for (const FileField& field : load.request.fields) columns.push_back({field.name, field.type});
+  }
+  return {StatementType::kSelect, columns, [&context, load, mode, columns](StatementResult& result) {
+            const std::vector<StagedFile> files = PendingFiles(context.transaction(), load, mode.all_errors);
+            result.rows =
+                mode.rows
+                    ? ResultSet{columns, ReadFirstRows(context, load.source, load.request, files, *mode.rows)}
+                    : ListFaults(context, load.source, load.request, files);
+          }};
 }
 
 }  // namespace
 
-PreparedStatement PrepareCopyIntoTable(StatementContext& context, const ast::CopyIntoTable& statement) {
-  const ObjectPtr table = ResolveObject(context, ObjectKind::kTable, statement.table, "COPY", "INSERT");
+TableLoad CompileLoad(StatementContext& context, const ast::CopyIntoTable& statement,
+                      const NameContext& names, const ObjectPtr& pipe) {
+  const ObjectPtr table =
+      ResolveObject(context.snapshot(), names, ObjectKind::kTable, statement.table, "COPY");
+  context.Require(table, "INSERT");
   if (table->kind != ObjectKind::kTable) {
     throw Error(errors::kWrongObjectKind,
                 fmt::format("COPY cannot load '{}', which is a {}.", table->name, KindName(table->kind)));
@@ -157,26 +183,40 @@ PreparedStatement PrepareCopyIntoTable(StatementContext& context, const ast::Cop
   const ast::StageLocation own_stage{ast::StageLocation::Kind::kTable, statement.table};
   const ast::StageLocation location =
       from != nullptr ? from->location : statement.location.value_or(own_stage);
-  const NameContext names = CurrentNames(context);
-  const ast::Options given = GivenOptions(statement, from);
 
-  TableLoad load{table->id, ResolveStage(context, names, location, StageUse::kRead)};
-  load.options = ReadCopyOptions(given, load.source.Details().copy);
-  load.names_files = ast::FindOption(given, "FILES") != nullptr;
-  if (load.options.purge) ResolveStage(context, names, location, StageUse::kWrite);
+  TableLoad load{.table = table->id,
+                 .pipe = pipe,
+                 .given = GivenOptions(statement, from),
+                 .transformed = from != nullptr};
+  load.source = ResolveStage(context, names, location, StageUse::kRead, load.given);
+  std::unique_ptr<StageScanNode> scan =
+      NewStageScan(context, load.source, FormatFor(context, names, load.source, load.given));
+  CopyOptions defaults = load.source.Details().copy;
+  if (pipe && defaults.on_error == OnError::kAbortStatement) defaults.on_error = OnError::kSkipFile;
+  const FileRequest& request = scan->request;
+  scan->request.options = ReadCopyOptions(load.given, defaults);
+  if (request.options.purge) ResolveStage(context, names, location, StageUse::kWrite, load.given);
 
-  auto scan = MakePlan<StageScanNode>();
-  scan->stage_name = load.source.owner->name;
-  scan->request = FileRequest{FormatFor(context, names, load.source, given), load.options};
-  CheckMatching(statement, scan->request);
   std::vector<FileField> fields = TargetFields(*table, statement.columns);
+  CheckMatching(statement, request, fields);
+  if (const ast::Option* metadata = ast::FindOption(load.given, "INCLUDE_METADATA"))
+    IncludeMetadata(*metadata, request.options, fields);
   BoundQuery query = from != nullptr ? BindTransform(context, *statement.transform, std::move(scan), fields)
                                      : BindFields(std::move(scan), std::move(fields));
+  load.request = request;
   BindTableWrite(query, *table, statement.columns, context.bind_inputs());
   load.plan = Compile(context, std::move(query));
+  return load;
+}
 
-  const auto run = [&context, load, given](StatementResult& result) {
-    RunLoad(context, load, SelectFiles(load.source, given), result);
+PreparedStatement PrepareCopyIntoTable(StatementContext& context, const ast::CopyIntoTable& statement) {
+  const TableLoad load = CompileLoad(context, statement, CurrentNames(context));
+  if (const ast::Option* mode = ast::FindOption(load.given, "VALIDATION_MODE"))
+    return PrepareValidation(context, load, Validation::Of(*mode));
+  if (const ast::Option* channel = ast::FindOption(load.given, "CHANNEL"))
+    return PrepareChannelLoad(context, load, *channel);
+  const auto run = [&context, load](StatementResult& result) {
+    RunLoad(context, load, load.source.Select(load.given), result);
   };
   return {StatementType::kCopy, LoadResultColumns(), run, load.plan};
 }

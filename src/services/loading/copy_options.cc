@@ -52,10 +52,11 @@ void SetCopyOption(const ast::Option& option, CopyOptions& copy) {
   } else if (option.name == "SIZE_LIMIT") {
     const bool none = EqualsIgnoringCase(option.text, "NULL");
     copy.size_limit = none ? std::nullopt : std::optional(options::Count(option));
+  } else if (option.name == "LOAD_UNCERTAIN_FILES") {
+    options::Boolean(option);  // Load history never expires, so no file is uncertain.
   } else {
-    throw options::Unknown(
-        option, {"VALIDATION_MODE", "INCLUDE_METADATA", "LOAD_UNCERTAIN_FILES", "LOAD_MODE", "FILE_PROCESSOR",
-                 "CLUSTER_AT_INGEST_TIME", "CREDENTIALS", "ENCRYPTION", "STORAGE_INTEGRATION"});
+    throw options::Unknown(option, {"LOAD_MODE", "FILE_PROCESSOR", "CLUSTER_AT_INGEST_TIME", "ENCRYPTION",
+                                    "STORAGE_INTEGRATION"});
   }
 }
 

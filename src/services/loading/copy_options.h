@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "data/file_format.h"
+#include "data/file_reports.h"
 #include "services/loading/option_values.h"
 #include "sql/node.h"
 

@@ -1,5 +1,7 @@
+#include "base/error_codes.h"
 #include "base/serial.h"
 #include "services/loading/copy_options.h"
+#include "services/loading/external_stage.h"
 #include "services/loading/format_options.h"
 #include "services/loading/stage.h"
 #include "services/loading/statements.h"
@@ -7,6 +9,8 @@
 
 namespace firn {
 namespace {
+
+constexpr std::string_view kTablePrefix = "STAGE_";
 
 void SetFormat(StatementContext& context, const ast::Option& option, StageDetails& details) {
   const NameContext names = CurrentNames(context);
@@ -18,28 +22,58 @@ void SetFormat(StatementContext& context, const ast::Option& option, StageDetail
   details.format_name = {context.snapshot().Find(schema->parent)->name, schema->name, named->name};
 }
 
-StageDetails ReadStageOptions(StatementContext& context, const ast::Options& given) {
-  StageDetails details;
+void SetUrl(const ast::Option& option, bool is_new, StageDetails& details, Object& stage) {
+  if (!is_new && !details.external)
+    throw Error(errors::kInvalidStatement, "An internal stage cannot be given a URL.");
+  if (!details.external) details.external.emplace();
+  SetLocationUrl(options::Text(option), *details.external);
+  stage.properties["URL"] = UrlOf(*details.external);
+}
+
+void SetStageOptions(StatementContext& context, const ast::Options& given, Object& owner) {
+  const bool is_new = owner.details.empty();
+  StageDetails details = StageDetails::Of(owner);
+  if (const ast::Option* url = ast::FindOption(given, "URL")) SetUrl(*url, is_new, details, owner);
   for (const ast::Option& option : given) {
-    if (option.name == "FILE_FORMAT") {
+    const std::string_view name =
+        std::string_view(option.name).substr(owner.kind == ObjectKind::kTable ? kTablePrefix.size() : 0);
+    if (name == "FILE_FORMAT") {
       SetFormat(context, option, details);
-    } else if (option.name == "COPY_OPTIONS") {
+    } else if (name == "COPY_OPTIONS") {
       for (const ast::Option& item : options::Nested(option)) SetCopyOption(item, details.copy);
-    } else if (option.name == "URL") {
-      throw NotImplemented("external stages", option.position);
-    } else if (option.name != "COMMENT") {
-      throw options::Unknown(option,
-                             {"DIRECTORY", "ENCRYPTION", "CREDENTIALS", "STORAGE_INTEGRATION", "ENDPOINT"});
+    } else if (name != "URL" && !(details.external && SetLocationOption(option, *details.external))) {
+      throw options::Unknown(option, {"DIRECTORY", "ENCRYPTION", "STORAGE_INTEGRATION"});
     }
   }
-  return details;
+  if (details.external) Permit(*details.external, context.account().storage());
+  owner.details = Serialize(details);
 }
 
 }  // namespace
 
+bool IsLoadingOption(ObjectKind kind, const ast::Option& option) {
+  if (kind == ObjectKind::kTable)
+    return option.name == "STAGE_FILE_FORMAT" || option.name == "STAGE_COPY_OPTIONS";
+  return (kind == ObjectKind::kStage || kind == ObjectKind::kFileFormat) && option.name != "COMMENT";
+}
+
+void SetLoadingOptions(StatementContext& context, ast::Options given, Object& object) {
+  std::erase_if(given, [&](const ast::Option& option) { return !IsLoadingOption(object.kind, option); });
+  if (object.kind == ObjectKind::kFileFormat) {
+    const bool is_new = object.details.empty();
+    const FileFormat before = is_new ? FileFormat() : Deserialize<FileFormat>(object.details);
+    const FileFormat after = WithFormatOptions(before, given, "");
+    if (!is_new && after.type != before.type)
+      throw Error(errors::kInvalidStatement, "The TYPE of a file format cannot be changed.");
+    object.details = Serialize(after);
+  } else if (object.kind == ObjectKind::kStage || !given.empty()) {
+    SetStageOptions(context, given, object);
+  }
+}
+
 PreparedStatement PrepareCreateStage(StatementContext& context, const ast::CreateObject& statement) {
   Object stage = DraftObject(context, statement);
-  stage.details = Serialize(ReadStageOptions(context, statement.options));
+  SetLoadingOptions(context, statement.options, stage);
   return {.run = [&context, &statement, stage](StatementResult& result) {
     const ObjectPtr namesake = context.snapshot().Find(stage.parent, stage.kind, stage.name);
     if (CreateObject(context, statement, stage, result) && namesake)
@@ -49,7 +83,7 @@ PreparedStatement PrepareCreateStage(StatementContext& context, const ast::Creat
 
 PreparedStatement PrepareCreateFileFormat(StatementContext& context, const ast::CreateObject& statement) {
   Object format = DraftObject(context, statement);
-  format.details = Serialize(WithFormatOptions({}, statement.options, "COMMENT"));
+  SetLoadingOptions(context, statement.options, format);
   return {.run = [&context, &statement, format](StatementResult& result) {
     CreateObject(context, statement, format, result);
   }};

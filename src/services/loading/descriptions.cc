@@ -5,6 +5,7 @@
 #include "base/serial.h"
 #include "data/file_request.h"
 #include "services/loading/copy_options.h"
+#include "services/loading/external_stage.h"
 #include "services/loading/format_options.h"
 #include "services/loading/stage.h"
 #include "services/statements/listing.h"
@@ -44,7 +45,16 @@ ResultBuilder DescribeStage(const Object& stage) {
     AddRows(rows, of_format, {{"FORMAT_NAME", "String", ast::Name{details.format_name}.ToString()}}, {{}});
   }
   AddRows(rows, {TextValue("STAGE_COPY_OPTIONS")}, CopyProperties(details.copy), CopyProperties({}));
+  const std::string url = details.external ? nlohmann::json::array({UrlOf(*details.external)}).dump() : "";
+  AddRows(rows, {TextValue("STAGE_LOCATION")}, {{"URL", "String", url}}, {{}});
   return rows;
+}
+
+StageSummary SummarizeStage(const Object& stage) {
+  const std::optional<ExternalLocation> external = StageDetails::Of(stage).external;
+  if (!external) return {};
+  return {UrlOf(*external), !external->credentials.key_id.empty(),
+          external->endpoint.empty() ? Value() : TextValue(external->endpoint)};
 }
 
 ResultBuilder DescribeFileFormat(const Object& format) {

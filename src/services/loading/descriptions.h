@@ -11,6 +11,14 @@ namespace firn {
 ResultBuilder DescribeStage(const Object& stage);
 ResultBuilder DescribeFileFormat(const Object& format);
 
+/// What SHOW STAGES says of where a stage's files are.
+struct StageSummary {
+  std::string url;  ///< Empty for an internal stage.
+  bool has_credentials = false;
+  Value endpoint;
+};
+StageSummary SummarizeStage(const Object& stage);
+
 /// The `type` and `format_options` of SHOW FILE FORMATS.
 std::string FileFormatType(const Object& format);
 std::string FileFormatOptionsAsJson(const Object& format);

@@ -24,6 +24,14 @@ void RefuseAllButPattern(const ast::Options& given) {
   }
 }
 
+StagePlace ResolveInternalStage(StatementContext& context, const ast::StageLocation& location, StageUse use) {
+  constexpr ErrorKind kTransferToExternal{91003, "22000"};
+  StagePlace place = ResolveStage(context, CurrentNames(context), location, use);
+  if (place.external)
+    throw Error(kTransferToExternal, "GET and PUT commands are not supported with external stage");
+  return place;
+}
+
 /// Such as "Tue, 5 Mar 2030 10:30:00 GMT".
 std::string HttpDate(int64_t nanos) {
   const DayAndTime moment = SplitTimestamp(nanos);
@@ -37,7 +45,7 @@ std::string HttpDate(int64_t nanos) {
 }  // namespace
 
 PreparedStatement PreparePut(StatementContext& context, const ast::Put& statement) {
-  const StagePlace place = ResolveStage(context, CurrentNames(context), statement.location, StageUse::kWrite);
+  const StagePlace place = ResolveInternalStage(context, statement.location, StageUse::kWrite);
   FileTransfer transfer{.stage = place.owner->id, .folder = place.path, .local_path = statement.local_path};
   if (!transfer.folder.empty() && !transfer.folder.ends_with('/')) transfer.folder += '/';
   for (const ast::Option& option : statement.options) {
@@ -61,7 +69,7 @@ PreparedStatement PreparePut(StatementContext& context, const ast::Put& statemen
 }
 
 PreparedStatement PrepareGet(StatementContext& context, const ast::Get& statement) {
-  const StagePlace place = ResolveStage(context, CurrentNames(context), statement.location, StageUse::kRead);
+  const StagePlace place = ResolveInternalStage(context, statement.location, StageUse::kRead);
   auto transfer =
       std::make_shared<FileTransfer>(FileTransfer{.upload = false,
                                                   .stage = place.owner->id,
@@ -105,7 +113,7 @@ PreparedStatement PrepareRemove(StatementContext& context, const ast::Remove& st
   return {StatementType::kRemove, columns, [&statement, place, columns](StatementResult& result) {
             ResultBuilder rows(columns);
             for (const StagedFile& file : place.List(statement.options)) {
-              place.files.Remove(file);
+              place.files->Remove(file);
               rows.AddRow({Value::String(place.NameOf(file)), Value::String("removed")});
             }
             result.rows = std::move(rows).Finish();

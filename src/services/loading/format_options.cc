@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 
 #include "base/ascii.h"
@@ -19,11 +20,12 @@ constexpr ErrorKind kOptionOfOtherType{2135, "22023", true};
 constexpr ErrorKind kConflictingOptions{1019, "22023", true};
 
 constexpr std::string_view kTypes[] = {"CSV", "PARQUET", "JSON", "AVRO", "ORC", "XML"};
-constexpr std::string_view kCompressions[] = {"AUTO", "NONE",   "GZIP",    "BZ2",
-                                              "ZSTD", "BROTLI", "DEFLATE", "RAW_DEFLATE"};
+constexpr std::string_view kCompressions[] = {"AUTO",   "NONE",    "GZIP",        "BZ2",   "ZSTD",
+                                              "BROTLI", "DEFLATE", "RAW_DEFLATE", "SNAPPY"};
 constexpr size_t kMaxDelimiterBytes = 20;
 
-enum class Scope : uint8_t { kCsv, kParquet, kBoth };
+/// The file types that have an option: a bit for each FileType.
+enum class Scope : uint8_t { kCsv = 1, kParquet = 2, kJson = 4, kText = 5, kAll = 7 };
 
 struct Switch {
   std::string_view name;
@@ -33,40 +35,46 @@ struct Switch {
 
 constexpr Switch kSwitches[] = {
     {"PARSE_HEADER", &FileFormat::parse_header},
-    {"TRIM_SPACE", &FileFormat::trim_space, Scope::kBoth},
+    {"TRIM_SPACE", &FileFormat::trim_space, Scope::kAll},
     {"ERROR_ON_COLUMN_COUNT_MISMATCH", &FileFormat::error_on_column_count_mismatch},
     {"SKIP_BLANK_LINES", &FileFormat::skip_blank_lines},
-    {"REPLACE_INVALID_CHARACTERS", &FileFormat::replace_invalid_characters, Scope::kBoth},
+    {"REPLACE_INVALID_CHARACTERS", &FileFormat::replace_invalid_characters, Scope::kAll},
     {"EMPTY_FIELD_AS_NULL", &FileFormat::empty_field_as_null},
-    {"SKIP_BYTE_ORDER_MARK", &FileFormat::skip_byte_order_mark},
-    {"MULTI_LINE", &FileFormat::multi_line},
+    {"SKIP_BYTE_ORDER_MARK", &FileFormat::skip_byte_order_mark, Scope::kText},
+    {"MULTI_LINE", &FileFormat::multi_line, Scope::kText},
     {"BINARY_AS_TEXT", &FileFormat::binary_as_text, Scope::kParquet},
     {"USE_LOGICAL_TYPE", &FileFormat::use_logical_type, Scope::kParquet},
     {"USE_VECTORIZED_SCANNER", &FileFormat::use_vectorized_scanner, Scope::kParquet},
+    {"ALLOW_DUPLICATE", &FileFormat::allow_duplicate, Scope::kJson},
+    {"STRIP_OUTER_ARRAY", &FileFormat::strip_outer_array, Scope::kJson},
+    {"STRIP_NULL_VALUES", &FileFormat::strip_null_values, Scope::kJson},
+    {"IGNORE_UTF8_ERRORS", &FileFormat::replace_invalid_characters, Scope::kJson},
 };
 
-/// A CSV option that is text. If `max_bytes` is set it is punctuation, which may be NONE or given in code.
+/// An option that is text. If `max_bytes` is set it is punctuation, which may be NONE or given in code.
 struct Spelling {
   std::string_view name;
   std::string FileFormat::* member;
   size_t max_bytes = 0;
+  Scope scope = Scope::kCsv;
 };
 
 constexpr Spelling kSpellings[] = {
     {"RECORD_DELIMITER", &FileFormat::record_delimiter, kMaxDelimiterBytes},
     {"FIELD_DELIMITER", &FileFormat::field_delimiter, kMaxDelimiterBytes},
-    {"DATE_FORMAT", &FileFormat::date_format},
-    {"TIME_FORMAT", &FileFormat::time_format},
-    {"TIMESTAMP_FORMAT", &FileFormat::timestamp_format},
-    {"BINARY_FORMAT", &FileFormat::binary_format},
+    {"DATE_FORMAT", &FileFormat::date_format, 0, Scope::kText},
+    {"TIME_FORMAT", &FileFormat::time_format, 0, Scope::kText},
+    {"TIMESTAMP_FORMAT", &FileFormat::timestamp_format, 0, Scope::kText},
+    {"BINARY_FORMAT", &FileFormat::binary_format, 0, Scope::kText},
     {"ESCAPE", &FileFormat::escape, 1},
     {"ESCAPE_UNENCLOSED_FIELD", &FileFormat::escape_unenclosed, 1},
     {"FIELD_OPTIONALLY_ENCLOSED_BY", &FileFormat::enclosure, 1},
     {"ENCODING", &FileFormat::encoding},
+    {"FILE_EXTENSION", &FileFormat::file_extension, 0, Scope::kText},
 };
 
 bool Applies(Scope scope, FileType type) {
-  return scope == Scope::kBoth || (scope == Scope::kCsv) == (type == FileType::kCsv);
+  return (std::to_underlying(scope) >> std::to_underlying(type) & 1) == 1;
 }
 
 void RequireScope(const ast::Option& option, Scope scope, FileType type) {
@@ -113,6 +121,7 @@ void SetSpelling(const Spelling& spelling, const ast::Option& option, FileFormat
   if (spelling.member == &FileFormat::enclosure && !value.empty() && value != "\"" && value != "'") {
     throw options::InvalidValue(option);
   }
+  if (spelling.member == &FileFormat::file_extension && EqualsIgnoringCase(value, "NONE")) value.clear();
   if (spelling.member == &FileFormat::binary_format) {
     if (!FindBinaryFormat(value)) throw options::InvalidValue(option);
     value = AsciiUpper(value);
@@ -127,14 +136,17 @@ void SetSpelling(const Spelling& spelling, const ast::Option& option, FileFormat
   format.*spelling.member = std::move(value);
 }
 
+/// For Parquet it is the codec to unload with: a file that is read names its own.
 void SetCompression(const ast::Option& option, FileFormat& format) {
-  if (format.type == FileType::kCsv) {
-    format.compression = static_cast<FileCompression>(options::Choice(option, kCompressions));
-    return;
-  }
-  // A Parquet file names its own codec, whatever this says.
-  constexpr std::string_view kParquetCodecs[] = {"AUTO", "NONE", "SNAPPY", "LZO", "GZIP", "ZSTD"};
-  options::Choice(option, kParquetCodecs);
+  using enum FileCompression;
+  const bool parquet = format.type == FileType::kParquet;
+  if (parquet && EqualsIgnoringCase(option.text, "LZO"))
+    throw NotImplemented("COMPRESSION = LZO", option.position);
+  const auto chosen = static_cast<FileCompression>(options::Choice(option, kCompressions));
+  const bool suits = parquet ? std::ranges::contains(std::array{kAuto, kNone, kSnappy, kGzip, kZstd}, chosen)
+                             : chosen != kSnappy;
+  if (!suits) throw options::InvalidValue(option);
+  format.compression = chosen;
 }
 
 void SetOption(const ast::Option& option, FileFormat& format) {
@@ -144,7 +156,7 @@ void SetOption(const ast::Option& option, FileFormat& format) {
     format.*found->member = options::Boolean(option);
   } else if (const auto* spelling = std::ranges::find(kSpellings, option.name, &Spelling::name);
              spelling != std::end(kSpellings)) {
-    RequireScope(option, Scope::kCsv, format.type);
+    RequireScope(option, spelling->scope, format.type);
     SetSpelling(*spelling, option, format);
   } else if (option.name == "SKIP_HEADER") {
     RequireScope(option, Scope::kCsv, format.type);
@@ -155,8 +167,14 @@ void SetOption(const ast::Option& option, FileFormat& format) {
     SetCompression(option, format);
   } else if (option.name == "VALIDATE_UTF8") {
     if (!options::Boolean(option)) throw NotImplemented("VALIDATE_UTF8 = FALSE", option.position);
+  } else if (option.name == "ENABLE_OCTAL") {
+    RequireScope(option, Scope::kJson, format.type);
+    if (options::Boolean(option)) throw NotImplemented("ENABLE_OCTAL = TRUE", option.position);
+  } else if (option.name == "SNAPPY_COMPRESSION") {
+    RequireScope(option, Scope::kParquet, format.type);
+    format.compression = options::Boolean(option) ? FileCompression::kSnappy : FileCompression::kNone;
   } else {
-    throw options::Unknown(option, {"FILE_EXTENSION", "SNAPPY_COMPRESSION"});
+    throw options::Unknown(option);
   }
 }
 
@@ -195,7 +213,7 @@ std::string ShowPunctuation(std::string_view bytes) {
 FileFormat WithFormatOptions(FileFormat format, const ast::Options& given, std::string_view other) {
   if (const ast::Option* type = ast::FindOption(given, "TYPE")) {
     const size_t choice = options::Choice(*type, kTypes);
-    if (choice > static_cast<size_t>(FileType::kParquet)) {
+    if (choice > static_cast<size_t>(FileType::kJson)) {
       throw NotImplemented(fmt::format("file format type {}", kTypes[choice]), type->position);
     }
     format.type = static_cast<FileType>(choice);
@@ -212,14 +230,12 @@ std::string_view FileTypeName(FileType type) { return kTypes[static_cast<size_t>
 std::vector<options::Property> FormatProperties(const FileFormat& format) {
   const bool csv = format.type == FileType::kCsv;
   std::vector<options::Property> properties = {{"TYPE", "String", std::string(FileTypeName(format.type))}};
-  if (csv) {
-    for (const Spelling& spelling : kSpellings) {
-      const std::string& value = format.*spelling.member;
-      properties.push_back(
-          {spelling.name, "String", spelling.max_bytes > 0 ? ShowPunctuation(value) : value});
-    }
-    properties.push_back({"SKIP_HEADER", "Integer", std::to_string(format.skip_header)});
+  for (const Spelling& spelling : kSpellings) {
+    if (!Applies(spelling.scope, format.type)) continue;
+    const std::string& value = format.*spelling.member;
+    properties.push_back({spelling.name, "String", spelling.max_bytes > 0 ? ShowPunctuation(value) : value});
   }
+  if (csv) properties.push_back({"SKIP_HEADER", "Integer", std::to_string(format.skip_header)});
   properties.push_back({"NULL_IF", "List", fmt::format("[{}]", fmt::join(NullMarkers(format), ", "))});
   properties.push_back(
       {"COMPRESSION", "String", std::string(kCompressions[static_cast<size_t>(format.compression)])});

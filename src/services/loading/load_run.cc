@@ -8,40 +8,41 @@
 #include "plan/stage_scan.h"
 #include "services/compilation.h"
 #include "services/loading/copy_options.h"
+#include "services/loading/load_journal.h"
 #include "storage/partition_layout.h"
 
 namespace firn {
 namespace {
 
-enum class Fate : uint8_t { kLoaded, kFailed, kLoadedBefore };
+struct Candidate : JournalFile {
+  std::optional<LoadRecord> earlier;  ///< The load that makes this one needless.
 
-struct Candidate {
-  StagedFile file;
-  Fate fate = Fate::kLoaded;
-  FileLoadReport report;
-
-  uint64_t rows_loaded() const { return fate == Fate::kLoaded ? report.rows_parsed - report.errors : 0; }
+  bool is_pending() const { return !earlier && !failed; }
 };
 
+ObjectId HistoryOwner(const TableLoad& load) { return load.pipe ? load.pipe->id : load.table; }
+
 std::string HistoryPath(const TableLoad& load, const StagedFile& file) {
-  return fmt::format("{}/{}", load.source.owner->id, file.path);
+  return load.source.external ? load.source.NameOf(file)
+                              : fmt::format("{}/{}", load.source.owner->id, file.path);
 }
 
 /// Applies the load history, and then SIZE_LIMIT, which stops once it has been exceeded.
-std::vector<Candidate> Choose(StatementContext& context, const TableLoad& load,
+std::vector<Candidate> Choose(Transaction& transaction, const TableLoad& load,
                               std::vector<StagedFile> files) {
   std::vector<std::string> paths;
   paths.reserve(files.size());
   for (const StagedFile& file : files) paths.push_back(HistoryPath(load, file));
-  const std::vector<std::optional<LoadRecord>> history = context.transaction().FindLoads(load.table, paths);
+  const std::vector<std::optional<LoadRecord>> history = transaction.FindLoads(HistoryOwner(load), paths);
 
+  const CopyOptions& options = load.request.options;
   std::vector<Candidate> candidates;
   uint64_t bytes = 0;
-  for (size_t index = 0; index < files.size() && bytes <= load.options.size_limit.value_or(UINT64_MAX);
-       ++index) {
-    const bool known = !load.options.force && history[index] && history[index]->checksum == files[index].md5;
+  for (size_t index = 0; index < files.size() && bytes <= options.size_limit.value_or(UINT64_MAX); ++index) {
+    const bool known =
+        !options.force && history[index] && (load.pipe || history[index]->checksum == files[index].md5);
     if (!known) bytes += files[index].bytes;
-    candidates.push_back({std::move(files[index]), known ? Fate::kLoadedBefore : Fate::kLoaded});
+    candidates.push_back({{std::move(files[index])}, known ? history[index] : std::nullopt});
   }
   return candidates;
 }
@@ -59,7 +60,7 @@ std::vector<WrittenFile> WriteRows(StatementContext& context, const TableLoad& l
     auto plan = Deserialize<PhysicalPlan>(Serialize(*load.plan));
     std::vector<Candidate*> scanned;
     for (Candidate& candidate : candidates) {
-      if (candidate.fate != Fate::kLoaded) continue;
+      if (!candidate.is_pending()) continue;
       scanned.push_back(&candidate);
       for (const Fragment& fragment : plan.fragments) AddFile(*fragment.root, candidate.file);
     }
@@ -71,9 +72,10 @@ std::vector<WrittenFile> WriteRows(StatementContext& context, const TableLoad& l
     for (FileLoadReport& report : outcome.loaded) {
       Candidate& candidate = *scanned[report.file];
       candidate.report = std::move(report);
-      if (!FailsFile(load.options, candidate.report)) continue;
+      candidate.error_limit = ErrorLimit(load.request.options, candidate.report.rows_parsed);
+      if (!FailsFile(load.request.options, candidate.report)) continue;
       spoiled |= candidate.rows_loaded() > 0;
-      candidate.fate = Fate::kFailed;
+      candidate.failed = true;
     }
     if (!spoiled) return std::move(outcome.written);
     for (const WrittenFile& written : outcome.written) {
@@ -84,7 +86,7 @@ std::vector<WrittenFile> WriteRows(StatementContext& context, const TableLoad& l
 
 std::vector<Value> ResultRow(const TableLoad& load, const Candidate& candidate) {
   const Value name = Value::String(load.source.NameOf(candidate.file));
-  if (candidate.fate == Fate::kLoadedBefore) {
+  if (candidate.earlier) {
     return {name,
             Value::String("LOAD_SKIPPED"),
             Value::Integer(0),
@@ -102,15 +104,33 @@ std::vector<Value> ResultRow(const TableLoad& load, const Candidate& candidate) 
   const auto text = [](const std::string& value) { return value.empty() ? Value() : Value::String(value); };
   const char* status = report.errors == 0 ? "LOADED" : "PARTIALLY_LOADED";
   return {name,
-          Value::String(candidate.fate == Fate::kFailed ? "LOAD_FAILED" : status),
+          Value::String(candidate.failed ? "LOAD_FAILED" : status),
           Value::Integer(report.rows_parsed),
           Value::Integer(candidate.rows_loaded()),
-          Value::Integer(ErrorLimit(load.options, report.rows_parsed)),
-          Value::Integer(std::max<uint64_t>(report.errors, report.first_fault ? 1 : 0)),
+          Value::Integer(candidate.error_limit),
+          Value::Integer(candidate.errors()),
           text(fault.message),
           number(fault.line),
           number(fault.character),
           text(fault.column)};
+}
+
+LoadJob JobOf(const StatementContext& context, const TableLoad& load, std::span<const Candidate> candidates) {
+  LoadJob job{.query = context.query().id(),
+              .session = context.session().id(),
+              .table = load.table,
+              .stage = load.source.owner ? load.source.owner->id : 0,
+              .location = load.source.Location(),
+              .transformed = load.transformed};
+  if (load.pipe) {
+    const ObjectPtr schema = context.snapshot().Find(load.pipe->parent);
+    job.pipe = {context.snapshot().Find(schema->parent)->name, schema->name, load.pipe->name};
+  }
+  for (const Candidate& candidate : candidates) {
+    if (!candidate.earlier) job.files.push_back(static_cast<const JournalFile&>(candidate));
+  }
+  if (std::ranges::any_of(job.files, &JournalFile::errors)) job.request = load.request;
+  return job;
 }
 
 }  // namespace
@@ -129,11 +149,29 @@ std::vector<ResultColumn> LoadResultColumns() {
           {"first_error_column_name"}};
 }
 
+std::vector<StagedFile> PendingFiles(Transaction& transaction, const TableLoad& load, bool partly_loaded) {
+  std::vector<StagedFile> files;
+  for (Candidate& candidate : Choose(transaction, load, load.source.Select(load.given))) {
+    if (!candidate.earlier || (partly_loaded && candidate.earlier->errors > 0))
+      files.push_back(std::move(candidate.file));
+  }
+  return files;
+}
+
+uint64_t LoadWithoutHistory(StatementContext& context, const TableLoad& load,
+                            const std::vector<StagedFile>& files) {
+  std::vector<Candidate> candidates;
+  candidates.reserve(files.size());
+  for (const StagedFile& file : files) candidates.push_back({{file}});
+  return AddWrittenFiles(context, load.table, WriteRows(context, load, candidates));
+}
+
 void RunLoad(StatementContext& context, const TableLoad& load, std::vector<StagedFile> files,
              StatementResult& result) {
-  std::vector<Candidate> candidates = Choose(context, load, std::move(files));
-  if (!load.names_files)
-    std::erase_if(candidates, [](const Candidate& each) { return each.fate == Fate::kLoadedBefore; });
+  const CopyOptions& options = load.request.options;
+  std::vector<Candidate> candidates = Choose(context.transaction(), load, std::move(files));
+  if (ast::FindOption(load.given, "FILES") == nullptr)
+    std::erase_if(candidates, [](const Candidate& each) { return each.earlier.has_value(); });
   const uint64_t inserted = AddWrittenFiles(context, load.table, WriteRows(context, load, candidates));
 
   ResultBuilder rows(LoadResultColumns());
@@ -142,19 +180,23 @@ void RunLoad(StatementContext& context, const TableLoad& load, std::vector<Stage
   uint64_t reported = 0;
   for (const Candidate& candidate : candidates) {
     const FileLoadReport& report = candidate.report;
-    if (!load.options.return_failed_only || report.first_fault) rows.AddRow(ResultRow(load, candidate));
-    if (candidate.fate != Fate::kLoaded) continue;
+    if (!options.return_failed_only || report.first_fault) rows.AddRow(ResultRow(load, candidate));
+    if (candidate.earlier || (candidate.failed && !load.pipe)) continue;
+    // Its owner may have replaced it between two of the reads.
+    if (load.source.external) load.source.CheckUnchanged({&candidate.file, 1});
     reported += candidate.rows_loaded();
     records.push_back({HistoryPath(load, candidate.file), candidate.file.md5, report.rows_parsed,
                        candidate.rows_loaded(), report.errors,
                        report.first_fault ? report.first_fault->message : ""});
-    if (load.options.purge && report.errors == 0) purged.push_back(candidate.file);
+    if (options.purge && candidate.errors() == 0) purged.push_back(candidate.file);
   }
   FIRN_CHECK(inserted == reported);
 
-  if (!records.empty()) context.transaction().RecordLoads(load.table, std::move(records), load.options.force);
+  context.transaction().RecordLoads(HistoryOwner(load), std::move(records), options.force);
+  context.AfterCommit(
+      [&account = context.account(), job = JobOf(context, load, candidates)] { AddToJournal(account, job); });
   context.AfterCommit([stage = load.source.files, purged = std::move(purged)] {
-    for (const StagedFile& file : purged) stage.Remove(file);
+    for (const StagedFile& file : purged) stage->Remove(file);
   });
   result.counts = DmlCounts{.inserted = inserted};
   result.rows = candidates.empty() ? ResultSet::Status("Copy executed with 0 files processed.")

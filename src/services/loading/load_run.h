@@ -4,20 +4,36 @@
 
 #include "plan/plan.h"
 #include "services/loading/stage.h"
+#include "sql/stages.h"
 
 namespace firn {
 
 /// A COPY INTO a table, compiled.
 struct TableLoad {
   ObjectId table = 0;
+  /// If set, the load history is this pipe's. It goes by path alone, and counts files that failed.
+  ObjectPtr pipe;
   StagePlace source;
-  CopyOptions options;
-  bool names_files = false;  ///< By FILES, so the result also mentions those that were loaded before.
+  ast::Options given;  ///< Among them, those that choose files.
+  FileRequest request;
+  bool transformed = false;
   /// Writes the table from one StageScanNode, whose files are filled in when it runs.
   std::shared_ptr<const PhysicalPlan> plan;
 };
 
+/// While preparing. Unqualified names are looked up in `names`.
+TableLoad CompileLoad(StatementContext& context, const ast::CopyIntoTable& statement,
+                      const NameContext& names, const ObjectPtr& pipe = nullptr);
+
 std::vector<ResultColumn> LoadResultColumns();
+
+/// The files that `load` would read; if `partly_loaded`, also those that it has loaded with errors.
+std::vector<StagedFile> PendingFiles(Transaction& transaction, const TableLoad& load,
+                                     bool partly_loaded = false);
+
+/// While running: loads `files` whatever the history says, adds nothing to it, and returns the count of rows.
+uint64_t LoadWithoutHistory(StatementContext& context, const TableLoad& load,
+                            const std::vector<StagedFile>& files);
 
 /// While running: loads those of `files` that the table has not loaded before, records them in the same
 /// transaction, and gives `result` a row for each.

@@ -3,38 +3,54 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
+#include <algorithm>
+
 #include "base/ascii.h"
 #include "base/error_codes.h"
 #include "base/serial.h"
 #include "compiler/binder/object_names.h"
+#include "services/loading/external_stage.h"
 #include "services/loading/format_options.h"
 #include "sql/parser.h"
 
 namespace firn {
 namespace {
 
-ObjectPtr ResolveOwner(StatementContext& context, const NameContext& names,
-                       const ast::StageLocation& location, StageUse use) {
+constexpr ErrorKind kFileNotFound{100112, "22000"};
+
+ObjectPtr ResolveOwner(const StatementContext& context, const NameContext& names,
+                       const ast::StageLocation& location) {
   using Kind = ast::StageLocation::Kind;
   const Snapshot& catalog = context.snapshot();
-  if (location.kind == Kind::kUrl) throw NotImplemented("external stages", location.position);
   if (location.kind == Kind::kUser) {
     ObjectPtr user = catalog.Find(kAccountObject, ObjectKind::kUser, context.session().user());
     if (!user) throw Error(errors::kUnknownObject, "Stage '~' does not exist or not authorized.");
     return user;
   }
-  if (location.kind == Kind::kNamed) {
-    ObjectPtr stage = ResolveObject(catalog, names, ObjectKind::kStage, location.name, "STAGE");
-    context.Require(stage, use == StageUse::kRead ? "READ" : "WRITE");
-    return stage;
-  }
+  if (location.kind == Kind::kNamed)
+    return ResolveObject(catalog, names, ObjectKind::kStage, location.name, "STAGE");
   ObjectPtr table = FindObject(catalog, names, ObjectKind::kTable, location.name, "STAGE");
   if (!table || table->kind != ObjectKind::kTable) {
     throw Error(errors::kUnknownObject,
                 fmt::format("Stage '%{}' does not exist or not authorized.", location.name.last()));
   }
-  context.Require(table, "OWNERSHIP");
   return table;
+}
+
+StagePlace ExternalPlace(const StatementContext& context, ObjectPtr owner, const ExternalLocation& location) {
+  ExternalLocation permitted = Permit(location, context.account().storage());
+  return {std::move(owner), OpenExternalFiles(permitted), "", permitted};
+}
+
+StagePlace PlaceOfUrl(const StatementContext& context, std::string_view url, const ast::Options& options) {
+  const size_t folder =
+      url.find('/', url.find("://") + 3) == std::string_view::npos ? url.size() : url.rfind('/') + 1;
+  ExternalLocation location;
+  SetLocationUrl(url.substr(0, folder), location);
+  for (const ast::Option& option : options) SetLocationOption(option, location);
+  StagePlace place = ExternalPlace(context, nullptr, location);
+  place.path = CleanStagePath(url.substr(folder));
+  return place;
 }
 
 ObjectPtr UseFormat(StatementContext& context, const NameContext& names, const ast::Name& name) {
@@ -45,16 +61,24 @@ ObjectPtr UseFormat(StatementContext& context, const NameContext& names, const a
 
 }  // namespace
 
-StageDetails StagePlace::Details() const {
-  return owner->kind == ObjectKind::kStage ? Deserialize<StageDetails>(owner->details) : StageDetails();
+StageDetails StageDetails::Of(const Object& owner) {
+  return owner.kind == ObjectKind::kUser || owner.details.empty() ? StageDetails()
+                                                                  : Deserialize<StageDetails>(owner.details);
+}
+
+std::string StagePlace::Location() const {
+  if (external) return UrlOf(*external);
+  if (owner->kind == ObjectKind::kUser) return "@~/";
+  return fmt::format("@{}{}/", owner->kind == ObjectKind::kTable ? "%" : "", ast::QuoteIfNeeded(owner->name));
 }
 
 std::string StagePlace::NameOf(const StagedFile& file) const {
+  if (external) return UrlOf(*external) + file.path;
   return owner->kind == ObjectKind::kStage ? AsciiLower(owner->name) + "/" + file.path : file.path;
 }
 
 std::vector<StagedFile> StagePlace::List(const ast::Options& options) const {
-  std::vector<StagedFile> found = files.List(path);
+  std::vector<StagedFile> found = files->List(path);
   const ast::Option* option = ast::FindOption(options, "PATTERN");
   if (option == nullptr) return found;
   const RE2 pattern(options::Text(*option), RE2::Quiet);
@@ -68,14 +92,64 @@ std::vector<StagedFile> StagePlace::List(const ast::Options& options) const {
   return found;
 }
 
+std::vector<StagedFile> StagePlace::Select(const ast::Options& options) const {
+  const ast::Option* named = ast::FindOption(options, "FILES");
+  if (named == nullptr) return List(options);
+  std::vector<StagedFile> found;
+  for (const std::string& name : options::Texts(*named)) {
+    std::optional<StagedFile> file = files->Find(path + "/" + name);
+    if (!file) {
+      throw Error(kFileNotFound,
+                  fmt::format("Remote file '{}' was not found. LIST shows the names in a stage; PUT adds .gz "
+                              "to those that it compresses.",
+                              CleanStagePath(path + "/" + name)));
+    }
+    if (!std::ranges::contains(found, file->path, &StagedFile::path)) found.push_back(std::move(*file));
+  }
+  return found;
+}
+
+void StagePlace::CheckUnchanged(std::span<const StagedFile> listed) const {
+  for (const StagedFile& file : listed) {
+    const std::optional<StagedFile> now = files->Find(file.path);
+    if (now && now->md5 == file.md5) continue;
+    throw Error(kFileNotFound, fmt::format("Remote file '{}' has been changed or removed.", NameOf(file)));
+  }
+}
+
 NameContext CurrentNames(const StatementContext& context) {
   return {context.state().database, context.state().schema};
 }
 
+StagePlace PlaceOf(StatementContext& context, const ObjectPtr& owner, StageUse use) {
+  if (const std::optional<ExternalLocation> external = StageDetails::Of(*owner).external) {
+    context.Require(owner, "USAGE");
+    return ExternalPlace(context, owner, *external);
+  }
+  if (owner->kind == ObjectKind::kStage) context.Require(owner, use == StageUse::kRead ? "READ" : "WRITE");
+  if (owner->kind == ObjectKind::kTable) context.Require(owner, "OWNERSHIP");
+  return {owner, std::make_shared<StageFiles>(context.account().store(), owner->id)};
+}
+
 StagePlace ResolveStage(StatementContext& context, const NameContext& names,
-                        const ast::StageLocation& location, StageUse use) {
-  const ObjectPtr owner = ResolveOwner(context, names, location, use);
-  return {owner, StageFiles(context.account().store(), owner->id), CleanStagePath(location.path)};
+                        const ast::StageLocation& location, StageUse use, const ast::Options& options) {
+  if (location.kind == ast::StageLocation::Kind::kUrl) return PlaceOfUrl(context, location.path, options);
+  for (const ast::Option& option : options) {
+    if (option.name == "CREDENTIALS" || option.name == "ENDPOINT") throw options::Unknown(option);
+  }
+  StagePlace place = PlaceOf(context, ResolveOwner(context, names, location), use);
+  place.path = CleanStagePath(location.path);
+  return place;
+}
+
+bool IsSourceOption(const ast::Option& option) {
+  return option.name == "FILE_FORMAT" || option.name == "CREDENTIALS" || option.name == "ENDPOINT";
+}
+
+FileRequest RequestFor(const StatementContext& context, const StagePlace& place, FileFormat format) {
+  return {.format = std::move(format),
+          .start_time = context.snapshot().point().time,
+          .path_prefix = place.external ? place.external->prefix : ""};
 }
 
 void DeleteFilesIfDropped(StatementContext& context, ObjectId stage) {

@@ -1,12 +1,14 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "compiler/binder/inputs.h"
-#include "data/file_format.h"
+#include "data/external_location.h"
+#include "data/file_request.h"
 #include "services/loading/stage_files.h"
 #include "services/statement_context.h"
 #include "sql/node.h"
@@ -14,36 +16,54 @@
 /// From `@stage/path` and the names of file formats to what they stand for.
 namespace firn {
 
-/// The Object::details of a stage. Those of a file format are a FileFormat.
+/// The Object::details of a stage, and of a table that has options for its own stage. Those of a file format
+/// are a FileFormat.
 struct StageDetails {
   FileFormat format;
   /// If set, the name, in full, of the file format that stands in for `format`, whatever it is by then.
   std::vector<std::string> format_name;
   CopyOptions copy;
-  FIRN_FIELDS(format, format_name, copy)
+  std::optional<ExternalLocation> external;  ///< Its endpoint is as the user gave it, if at all.
+  FIRN_FIELDS(format, format_name, copy, external)
+
+  static StageDetails Of(const Object& owner);
 };
 
-/// A path within an internal stage. It selects the files whose paths start with it.
+/// A path within a stage. It selects the files whose paths start with it.
 struct StagePlace {
-  ObjectPtr owner;  ///< The stage, or the table or user whose stage it is.
-  StageFiles files;
+  ObjectPtr owner;  ///< The stage, or the table or user whose stage it is; null for a URL.
+  std::shared_ptr<const StageContents> files;
   std::string path;
+  std::optional<ExternalLocation> external;
 
-  /// Snowflake's defaults, unless it is a named stage.
-  StageDetails Details() const;
+  StageDetails Details() const { return owner ? StageDetails::Of(*owner) : StageDetails(); }
+  /// The URL, or a name such as `@INBOX`, with a final slash.
+  std::string Location() const;
   /// As LIST and COPY show it.
   std::string NameOf(const StagedFile& file) const;
   /// The files here. If `options` has PATTERN, only those whose whole path or whole NameOf it matches.
   std::vector<StagedFile> List(const ast::Options& options) const;
+  /// Those that FILES names, relative to the path, or without that option as List.
+  std::vector<StagedFile> Select(const ast::Options& options) const;
+  /// Throws unless each of `listed` is still there with the same content.
+  void CheckUnchanged(std::span<const StagedFile> listed) const;
 };
 
 enum class StageUse : uint8_t { kRead, kWrite };
 
 NameContext CurrentNames(const StatementContext& context);
 
-/// Requires the privilege for `use`.
+/// Requires the privilege for `use`. A URL takes its CREDENTIALS and ENDPOINT from `options`.
 StagePlace ResolveStage(StatementContext& context, const NameContext& names,
-                        const ast::StageLocation& location, StageUse use);
+                        const ast::StageLocation& location, StageUse use, const ast::Options& options = {});
+/// The whole stage of a stage, table or user. Requires the privilege for `use`.
+StagePlace PlaceOf(StatementContext& context, const ObjectPtr& owner, StageUse use);
+
+/// Whether it is an option that ResolveStage or FormatFor reads.
+bool IsSourceOption(const ast::Option& option);
+
+/// A request for no fields yet.
+FileRequest RequestFor(const StatementContext& context, const StagePlace& place, FileFormat format);
 
 /// While running: once the statement has committed, deletes the files of `stage` if it no longer exists.
 void DeleteFilesIfDropped(StatementContext& context, ObjectId stage);

@@ -1,7 +1,6 @@
 #include "services/loading/stage_files.h"
 
 #include <fmt/format.h>
-#include <openssl/evp.h>
 
 #include <algorithm>
 #include <charconv>
@@ -10,8 +9,8 @@
 #include "base/error_codes.h"
 #include "base/serial.h"
 #include "base/uuid.h"
-#include "data/binary_encoding.h"
 #include "data/utf8.h"
+#include "storage/md5.h"
 
 namespace firn {
 namespace {
@@ -27,26 +26,6 @@ std::string EscapePercent(std::string_view path) {
   for (const char c : path) escaped += c == '%' ? std::string_view("%25") : std::string_view(&c, 1);
   return escaped;
 }
-
-class Md5 {
- public:
-  Md5() { FIRN_CHECK(context_ && EVP_DigestInit_ex(context_.get(), EVP_md5(), nullptr) == 1); }
-
-  void Add(std::string_view bytes) {
-    FIRN_CHECK(EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size()) == 1);
-  }
-  std::string Hex() {
-    unsigned char digest[EVP_MAX_MD_SIZE];
-    unsigned size = 0;
-    FIRN_CHECK(EVP_DigestFinal_ex(context_.get(), digest, &size) == 1);
-    std::string hex;
-    EncodeHex({reinterpret_cast<const char*>(digest), size}, hex, false);
-    return hex;
-  }
-
- private:
-  std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> context_{EVP_MD_CTX_new(), EVP_MD_CTX_free};
-};
 
 }  // namespace
 
@@ -108,7 +87,7 @@ void StageFiles::Add(StagedFile about, bool overwrite, FunctionRef<size_t(std::s
   file.path = CleanStagePath(file.path);
   if (file.path.empty() || file.path.ends_with('/'))
     throw Error(errors::kInvalidArgument, "A staged file needs a name");
-  file.key = root_ + "bytes/" + Uuid::Random().ToString();
+  file.key = NewKey();
 
   const std::unique_ptr<Upload> upload = store_.StartUpload(file.key);
   Md5 md5;
@@ -121,15 +100,22 @@ void StageFiles::Add(StagedFile about, bool overwrite, FunctionRef<size_t(std::s
   }
   upload->Finish();
   file.md5 = md5.Hex();
+  Name(file, overwrite);
+}
 
+std::string StageFiles::NewKey() const { return root_ + "bytes/" + Uuid::Random().ToString(); }
+
+bool StageFiles::Name(const StagedFile& file, bool overwrite) const {
   const std::string key = NameKey(file.path);
   if (!overwrite) {
-    if (!store_.CreateIfAbsent(key, Serialize(file))) store_.Delete(file.key);
-    return;
+    if (store_.CreateIfAbsent(key, Serialize(file))) return true;
+    store_.Delete(file.key);
+    return false;
   }
   const std::optional<StagedFile> replaced = Find(file.path);
   store_.Put(key, Serialize(file));
   if (replaced) store_.Delete(replaced->key);
+  return true;
 }
 
 void StageFiles::Remove(const StagedFile& file) const {

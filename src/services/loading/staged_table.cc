@@ -5,6 +5,7 @@
 #include "base/ascii.h"
 #include "base/error_codes.h"
 #include "compiler/binder/binder.h"
+#include "services/loading/format_options.h"
 #include "services/loading/option_values.h"
 #include "services/loading/stage.h"
 
@@ -13,41 +14,33 @@ namespace {
 
 constexpr ErrorKind kOneColumnOnly{2018, "0A000", true};
 
-std::optional<FileField> MetadataField(const std::string& name) {
-  if (name == "METADATA$FILENAME") return FileField{.source = FieldSource::kFileName, .type = Type::Text()};
-  if (name == "METADATA$FILE_ROW_NUMBER")
-    return FileField{.source = FieldSource::kRowNumber, .type = Type::Number(18)};
-  if (name == "METADATA$FILE_CONTENT_KEY")
-    return FileField{.source = FieldSource::kContentKey, .type = Type::Text()};
-  if (name == "METADATA$FILE_LAST_MODIFIED") {
-    return FileField{.source = FieldSource::kLastModified, .type = Type::Timestamp(TypeId::kTimestampNtz, 3)};
-  }
-  if (name == "METADATA$START_SCAN_TIME") throw NotImplemented(name);
-  return std::nullopt;
-}
-
-/// What `expr` reads, as text, if it is `$n` of a CSV file or `$1:name` of a Parquet file.
+/// What `expr` reads if it is `$n` of a CSV file, as text, or `$1` or `$1:name` of another, as a VARIANT.
 std::optional<FileField> FieldOf(const ast::Expr& expr, FileType type) {
-  if (type == FileType::kCsv) {
-    if (!expr.Is<ast::PositionRef>() || expr.As<ast::PositionRef>().number == 0) return std::nullopt;
+  if (expr.Is<ast::PositionRef>()) {
     const uint32_t number = expr.As<ast::PositionRef>().number;
-    return FileField{.position = number - 1, .type = Type::Text(), .label = fmt::format("${}", number)};
+    if (number == 0) return std::nullopt;
+    if (type != FileType::kCsv && number > 1) {
+      throw Error(kOneColumnOnly,
+                  fmt::format("{} file format can produce one and only one column", FileTypeName(type)),
+                  expr.position);
+    }
+    return FileField{.position = number - 1,
+                     .type = type == FileType::kCsv ? Type::Text() : Type::Variant(),
+                     .label = fmt::format("${}", number)};
   }
-  if (!expr.Is<ast::Subscript>()) return std::nullopt;
+  if (type == FileType::kCsv || !expr.Is<ast::Subscript>()) return std::nullopt;
   const ast::Expr& base = *expr.As<ast::Subscript>().base;
   const ast::Expr& index = *expr.As<ast::Subscript>().index;
-  if (!base.Is<ast::PositionRef>() || !index.Is<ast::Literal>() ||
+  if (!base.Is<ast::PositionRef>() || !FieldOf(base, type) || !index.Is<ast::Literal>() ||
       index.As<ast::Literal>().type != ast::Literal::Type::kString) {
     return std::nullopt;
   }
-  if (base.As<ast::PositionRef>().number != 1) {
-    throw Error(kOneColumnOnly, "PARQUET file format can produce one and only one column", base.position);
-  }
   const std::string& name = index.As<ast::Literal>().value;
-  return FileField{.source = FieldSource::kName, .name = name, .type = Type::Text(), .label = "$1:" + name};
+  return FileField{
+      .source = FieldSource::kName, .name = name, .type = Type::Variant(), .label = "$1:" + name};
 }
 
-/// Whether a CSV scan would read text as `type` exactly as a cast does.
+/// Whether a scan of CSV or JSON would read text as `type` exactly as a cast does.
 bool ReadsLikeCast(const FileFormat& format, const Type& type) {
   if (type.id == TypeId::kDate) return EqualsIgnoringCase(format.date_format, "AUTO");
   if (type.id == TypeId::kTime) return EqualsIgnoringCase(format.time_format, "AUTO");
@@ -62,19 +55,15 @@ std::optional<FileField> FieldFor(const ast::Expr& expr, const FileField* target
   const ast::Cast* cast =
       expr.Is<ast::Cast>() && !expr.As<ast::Cast>().is_try ? &expr.As<ast::Cast>() : nullptr;
   std::optional<FileField> field = FieldOf(cast != nullptr ? *cast->operand : expr, format.type);
-  if (parquet && (field ? cast == nullptr && target == nullptr : expr.Is<ast::PositionRef>())) {
-    throw NotImplemented("a Parquet row or column as a VARIANT; write $1:name::type", expr.position);
-  }
   if (!field) return std::nullopt;
   if (cast != nullptr) {
     field->type = BindType(cast->type, settings);
+    if (field->type.is_semi_structured()) return std::nullopt;
     // Elsewhere a CASE or WHERE may be guarding the cast.
     if (!parquet && (target == nullptr || !ReadsLikeCast(format, field->type))) return std::nullopt;
   } else if (target != nullptr) {
     field->type = target->type;
   }
-  if (field->type.is_semi_structured())
-    throw NotImplemented("loading " + field->type.ToString(), expr.position);
   if (target != nullptr) {
     if (field->type == Type::Text() && target->type.id == TypeId::kText) field->type = target->type;
     field->not_null = target->not_null;
@@ -84,6 +73,20 @@ std::optional<FileField> FieldFor(const ast::Expr& expr, const FileField* target
 }
 
 }  // namespace
+
+std::optional<FileField> MetadataField(const std::string& name) {
+  if (name == "METADATA$FILENAME") return FileField{.source = FieldSource::kFileName, .type = Type::Text()};
+  if (name == "METADATA$FILE_ROW_NUMBER")
+    return FileField{.source = FieldSource::kRowNumber, .type = Type::Number(18)};
+  if (name == "METADATA$FILE_CONTENT_KEY")
+    return FileField{.source = FieldSource::kContentKey, .type = Type::Text()};
+  if (name == "METADATA$FILE_LAST_MODIFIED") {
+    return FileField{.source = FieldSource::kLastModified, .type = Type::Timestamp(TypeId::kTimestampNtz, 3)};
+  }
+  if (name == "METADATA$START_SCAN_TIME")
+    return FileField{.source = FieldSource::kScanTime, .type = Type::Timestamp(TypeId::kTimestampLtz)};
+  return std::nullopt;
+}
 
 Column ColumnFor(StageScanNode& scan, const FileField& field, LogicalPlan& plan) {
   for (size_t index = 0; index < scan.columns.size(); ++index) {
@@ -101,6 +104,8 @@ ExternalTable StagedTable(std::unique_ptr<StageScanNode> owned, LogicalPlan& pla
                           LoadTargets targets) {
   StageScanNode& scan = *owned;
   ExternalTable table{.plan = std::move(owned)};
+  if (scan.request.format.type != FileType::kCsv)
+    table.columns.push_back({"$1", ColumnFor(scan, {.type = Type::Variant(), .label = "$1"}, plan)});
   table.by_name = [&scan, &plan](const std::string& name) -> std::optional<Column> {
     const std::optional<FileField> field = MetadataField(name);
     if (!field) return std::nullopt;
@@ -117,15 +122,23 @@ ExternalTable StagedTable(std::unique_ptr<StageScanNode> owned, LogicalPlan& pla
   return table;
 }
 
+std::unique_ptr<StageScanNode> NewStageScan(const StatementContext& context, const StagePlace& place,
+                                            FileFormat format) {
+  auto scan = MakePlan<StageScanNode>();
+  scan->stage_name = place.owner ? place.owner->name : place.Location();
+  scan->request = RequestFor(context, place, std::move(format));
+  scan->external = place.external;
+  return scan;
+}
+
 ExternalTable BindStagedTable(StatementContext& context, const ast::StageTable& table,
                               const NameContext& names, LogicalPlan& plan) {
   for (const ast::Option& option : table.options) {
     if (option.name != "FILE_FORMAT" && option.name != "PATTERN") throw options::Unknown(option);
   }
   const StagePlace place = ResolveStage(context, names, table.location, StageUse::kRead);
-  auto scan = MakePlan<StageScanNode>();
-  scan->stage_name = place.owner->name;
-  scan->request.format = FormatFor(context, names, place, table.options);
+  std::unique_ptr<StageScanNode> scan =
+      NewStageScan(context, place, FormatFor(context, names, place, table.options));
   scan->files = place.List(table.options);
   return StagedTable(std::move(scan), plan, context.settings());
 }

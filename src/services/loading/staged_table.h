@@ -7,15 +7,22 @@
 
 #include "compiler/binder/inputs.h"
 #include "plan/stage_scan.h"
-#include "services/statement_context.h"
+#include "services/loading/stage.h"
 
 /// Staged files as an item of FROM. The scan gains a column for each thing that the query asks of it: `$n` of
-/// a CSV file, `$1:name::type` of a Parquet file, or a METADATA$ column.
+/// a CSV file, `$1`, `$1:name` or `$1:name::type` of another, or a METADATA$ column.
 namespace firn {
 
 /// The items of a COPY's select list, each with the name, type and NOT NULL of the column that it fills. An
 /// item that is just a field is converted by the scan, where the format's options and ON_ERROR apply.
 using LoadTargets = std::map<const ast::Expr*, FileField>;
+
+/// A scan of no files and no columns yet.
+std::unique_ptr<StageScanNode> NewStageScan(const StatementContext& context, const StagePlace& place,
+                                            FileFormat format);
+
+/// What a name such as METADATA$FILENAME reads; none for any other.
+std::optional<FileField> MetadataField(const std::string& name);
 
 /// The column of `scan` that reads `field`, added if it is new.
 Column ColumnFor(StageScanNode& scan, const FileField& field, LogicalPlan& plan);

@@ -6,6 +6,7 @@
 
 #include "base/error_codes.h"
 #include "services/access/statements.h"
+#include "services/loading/statements.h"
 #include "services/object_names.h"
 #include "services/statements/handlers.h"
 #include "services/statements/object_options.h"
@@ -68,7 +69,10 @@ Object Altered(StatementContext& context, const ast::Alter& statement, Object ob
   if (statement.action == Action::kRename) {
     Rename(context, statement.other, object);
   } else if (statement.action == Action::kSet) {
-    for (const ast::Option& option : statement.options) SetOption(option, object);
+    for (const ast::Option& option : statement.options) {
+      if (!IsLoadingOption(object.kind, option)) SetOption(option, object);
+    }
+    SetLoadingOptions(context, statement.options, object);
   } else if (statement.action == Action::kUnset) {
     for (const ast::Identifier& name : statement.names) UnsetOption(name, object);
   } else if (object.kind == ObjectKind::kView) {

@@ -93,9 +93,8 @@ PreparedStatement Prepare(StatementContext& context, const ast::Statement& state
       return PrepareRemove(context, statement.As<ast::Remove>());
     case kCopyIntoTable:
       return PrepareCopyIntoTable(context, statement.As<ast::CopyIntoTable>());
-
     case kCopyIntoStage:
-      throw NotImplemented("COPY INTO a stage");
+      return PrepareCopyIntoStage(context, statement.As<ast::CopyIntoStage>());
   }
   FIRN_UNREACHABLE();
 }

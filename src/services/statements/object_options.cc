@@ -17,9 +17,7 @@ constexpr std::string_view kCollationOption = "DEFAULT_DDL_COLLATION";
 
 /// Options that Snowflake takes for what holds data, and Firn does not yet.
 constexpr std::string_view kUnbuiltOptions[] = {
-    "CATALOG",           "ENABLE_SCHEMA_EVOLUTION",         "EXTERNAL_VOLUME",
-    "LOG_LEVEL",         "MAX_DATA_EXTENSION_TIME_IN_DAYS", "STAGE_COPY_OPTIONS",
-    "STAGE_FILE_FORMAT",
+    "CATALOG", "ENABLE_SCHEMA_EVOLUTION", "EXTERNAL_VOLUME", "LOG_LEVEL", "MAX_DATA_EXTENSION_TIME_IN_DAYS",
 };
 
 void CheckIsCommon(ObjectKind kind, std::string_view name, SourcePosition position) {

@@ -67,8 +67,12 @@ Value TableKind(const Row& row) {
 }
 
 Value StageType(const Row& row) {
-  return TextValue(row.object.persistence == Persistence::kTemporary ? "INTERNAL TEMPORARY" : "INTERNAL");
+  const std::string type = SummarizeStage(row.object).url.empty() ? "INTERNAL" : "EXTERNAL";
+  return TextValue(row.object.persistence == Persistence::kTemporary ? type + " TEMPORARY" : type);
 }
+Value StageUrl(const Row& row) { return TextValue(SummarizeStage(row.object).url); }
+Value StageHasCredentials(const Row& row) { return YesOrNo(SummarizeStage(row.object).has_credentials); }
+Value StageEndpoint(const Row& row) { return SummarizeStage(row.object).endpoint; }
 Value FormatType(const Row& row) { return TextValue(FileFormatType(row.object)); }
 Value FormatOptions(const Row& row) { return TextValue(FileFormatOptionsAsJson(row.object)); }
 
@@ -156,10 +160,10 @@ const ObjectListing* FindListing(std::string_view what) {
        {kCreatedOn, kName, kDatabaseName, kSchemaName, kKind, kComment, kClusterBy, kRows, kBytes,
         kOwner, kRetentionTime, kOwnerRoleType, {"is_hybrid", No}, {"is_dynamic", No}, {"is_iceberg", No}}},
       {"STAGES", {kStage},
-       {kCreatedOn, kName, kDatabaseName, kSchemaName, {"url", Blank}, {"has_credentials", No},
+       {kCreatedOn, kName, kDatabaseName, kSchemaName, {"url", StageUrl}, {"has_credentials", StageHasCredentials},
         {"has_encryption_key", No}, kOwner, kComment, {"region", Null}, {"type", StageType}, {"cloud", Null},
-        {"notification_channel", Null}, {"storage_integration", Null}, {"endpoint", Null}, kOwnerRoleType,
-        {"directory_enabled", No}}},
+        {"notification_channel", Null}, {"storage_integration", Null}, {"endpoint", StageEndpoint},
+        kOwnerRoleType, {"directory_enabled", No}}},
       {"FILE FORMATS", {kFileFormat},
        {kCreatedOn, kName, kDatabaseName, kSchemaName, {"type", FormatType}, kOwner, kComment,
         {"format_options", FormatOptions}, kOwnerRoleType}},

@@ -6,6 +6,8 @@
 
 #include "base/error_codes.h"
 #include "services/compilation.h"
+#include "services/loading/functions.h"
+#include "services/loading/statements.h"
 #include "services/object_names.h"
 #include "services/statements/create.h"
 #include "services/statements/handlers.h"
@@ -49,14 +51,16 @@ TableDefinition DefineColumns(StatementContext& context, const Object& draft,
 }  // namespace
 
 PreparedStatement PrepareCreateTable(StatementContext& context, const ast::CreateTable& statement) {
-  if (statement.query_is_template) throw NotImplemented("CREATE TABLE ... USING TEMPLATE");
-  RefuseOtherOptions(statement);
+  RefuseOtherOptions(statement, {"STAGE_FILE_FORMAT", "STAGE_COPY_OPTIONS"});
   Object table = DraftObject(context, statement);
+  SetLoadingOptions(context, statement.options, table);
 
   std::optional<BoundQuery> query;
-  if (statement.query != nullptr) query = BindQuery(*statement.query, context.bind_inputs());
+  if (statement.query != nullptr && !statement.query_is_template)
+    query = BindQuery(*statement.query, context.bind_inputs());
   table.table = statement.like.empty() ? DefineColumns(context, table, statement.columns, query)
                                        : DefineLike(context, statement.like);
+  if (statement.query_is_template) table.table = DefineFromTemplate(context, *statement.query);
   AddConstraints(context, statement.constraints, table);
   if (!statement.cluster_by.empty()) SetClusterKeys(context, statement.cluster_by, table.table);
 

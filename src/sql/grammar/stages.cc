@@ -51,6 +51,29 @@ ast::StatementPtr ReadLocationAndOptions(Cursor& in) {
   return statement;
 }
 
+/// SELECT * FROM `from`
+ast::QueryPtr SelectAll(ast::TablePtr from, SourcePosition position) {
+  auto select = std::make_unique<ast::Select>();
+  select->items.emplace_back().value = std::make_unique<ast::Star>();
+  select->position = from->position = position;
+  select->from = std::move(from);
+  auto query = std::make_shared<ast::Query>();
+  query->body = std::move(select);
+  return query;
+}
+
+void ReadPartitionBy(Cursor& in, ast::CopyIntoStage& copy) {
+  if (std::exchange(copy.partitioned, true)) in.Fail();
+  auto text = std::make_unique<ast::Cast>();
+  text->position = in.position();
+  text->operand = ReadExpression(in);
+  text->type.name = "VARCHAR";
+  auto rows = std::make_unique<ast::DerivedTable>();
+  rows->query = std::move(copy.query);
+  copy.query = SelectAll(std::move(rows), text->position);
+  copy.query->body->As<ast::Select>().items.emplace_back().value = std::move(text);
+}
+
 ast::StatementPtr ReadUnload(Cursor& in) {
   auto copy = std::make_unique<ast::CopyIntoStage>();
   copy->location = ReadStageLocation(in);
@@ -58,14 +81,17 @@ ast::StatementPtr ReadUnload(Cursor& in) {
   if (in.At("(")) {
     copy->query = ReadEnclosedQuery(in);
   } else {
-    copy->table = ReadObjectName(in);
+    auto table = std::make_unique<ast::NamedTable>();
+    table->name = ReadObjectName(in);
+    const SourcePosition position = table->name.position;
+    copy->query = SelectAll(std::move(table), position);
   }
   while (true) {
     ReadOptions(in, copy->options);
     if (in.At("HEADER")) {
       copy->options.push_back({.name = "HEADER", .text = "TRUE", .position = in.Take().position});
     } else if (in.Accept("PARTITION BY")) {
-      copy->partition_by = ReadExpression(in);
+      ReadPartitionBy(in, *copy);
     } else {
       return copy;
     }

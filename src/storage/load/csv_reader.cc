@@ -9,6 +9,7 @@
 #include "storage/load/field_converter.h"
 #include "storage/load/file_reader.h"
 #include "storage/load/text_input.h"
+#include "storage/load/variant_converter.h"
 
 namespace firn {
 namespace {
@@ -18,7 +19,6 @@ constexpr ErrorKind kUnclosedEnclosure{100064, "22000"};
 constexpr ErrorKind kFieldCount{100080, "22000"};
 
 constexpr size_t kFirstReadBytes = size_t{64} << 10;
-constexpr size_t kMaxRecordBytes = size_t{128} << 20;
 
 /// How a file's records become the request's fields.
 struct CsvLayout {
@@ -37,6 +37,7 @@ struct CsvChunk {
   std::string_view text;
   uint64_t first_line = 1;
   uint64_t first_row = 1;
+  uint64_t first_byte = 0;
   /// Empty if the chunk's end could be found without tokenizing it.
   std::deque<CsvRecords> tokenized;
 };
@@ -72,7 +73,7 @@ class CsvPiece final : public FilePiece {
       rows.batch.columns[target.field] = Convert(target, valid_utf8, rows.bad);
     }
     rows.Finish(job_.request);
-    if (!rows.bad.empty()) Locate(rows.bad);
+    for (auto& [row, cause] : rows.bad.causes()) Locate(row, cause);
     return rows;
   }
 
@@ -87,7 +88,8 @@ class CsvPiece final : public FilePiece {
 
   Vector Convert(const CsvLayout::Target& target, bool valid_utf8, BadRows& bad) {
     const size_t rows = records_.size();
-    VectorBuilder out(job_.request.fields[target.field].type, rows);
+    const Type& type = job_.request.fields[target.field].type;
+    VectorBuilder out(type, rows);
     for (size_t row = 0; row < rows; ++row) {
       const std::span<const CsvField> record = records_[row];
       if (target.position >= record.size()) {
@@ -101,7 +103,8 @@ class CsvPiece final : public FilePiece {
         target.converter.Append(ValueOf(field, chunk_.text, format_, scratch_), valid_utf8, row, out, bad);
       }
     }
-    return out.Finish();
+    if (!type.is_semi_structured()) return out.Finish();
+    return VariantConverter(job_, target.field).ParseJson(out.Finish(), bad);
   }
 
   void CheckShapes(BadRows& bad) const {
@@ -159,18 +162,22 @@ class CsvPiece final : public FilePiece {
         std::move(hint));
   }
 
-  size_t OffsetOfFirstFault(const BadRows& bad) const {
-    if (!records_.flaws.empty() && records_.flaws[0].record == bad.first_row())
-      return records_.flaws[0].offset;
-    const std::span<const CsvField> record = records_[bad.first_row()];
-    const auto target = std::ranges::find(layout_.targets, bad.first_field(), &CsvLayout::Target::field);
-    const CsvField& field =
-        record[target == layout_.targets.end() ? 0 : std::min(target->position, record.size() - 1)];
+  size_t OffsetOf(size_t row, size_t position) const {
+    const std::span<const CsvField> record = records_[row];
+    const CsvField& field = record[std::min(position, record.size() - 1)];
     return field.begin - field.enclosed;
   }
 
-  void Locate(BadRows& bad) {
-    const size_t offset = OffsetOfFirstFault(bad);
+  size_t OffsetOfFault(size_t row, std::optional<size_t> field) const {
+    const auto flaw = std::ranges::find(records_.flaws, row, &CsvFlaw::record);
+    if (flaw != records_.flaws.end()) return flaw->offset;
+    const auto target = std::ranges::find(layout_.targets, field, &CsvLayout::Target::field);
+    return OffsetOf(row, target == layout_.targets.end() ? 0 : target->position);
+  }
+
+  /// Says where the fault is. Requires: rows come in order.
+  void Locate(size_t row, BadRows::Cause& cause) {
+    const size_t offset = OffsetOfFault(row, cause.field);
     const std::string_view passed = chunk_.text.substr(located_, offset - located_);
     const size_t line_start = passed.rfind('\n') + 1;  // 0 if there is none.
     if (line_start > 0) character_ = 1;
@@ -179,11 +186,17 @@ class CsvPiece final : public FilePiece {
     line_ += CountByte(passed, '\n');
     located_ = offset;
 
-    LoadFault& fault = bad.first_fault();
+    LoadFault& fault = cause.fault;
     fault.line = line_;
     fault.character = character_;
-    if (fault.row == 1 && fault.line == 1 && bad.first_field() &&
-        fault.code != errors::kNullNotAllowed.code) {
+    if (job_.request.lists_faults) {
+      const size_t begin = std::min(OffsetOf(row, 0), offset);
+      const size_t end = row + 1 < records_.size() ? OffsetOf(row + 1, 0) : records_.end;
+      fault.row_start_line = line_ - CountByte(chunk_.text.substr(begin, offset - begin), '\n');
+      fault.byte_offset = chunk_.first_byte + offset;
+      fault.record = RepairUtf8(chunk_.text.substr(begin, end - begin));
+    }
+    if (fault.row == 1 && fault.line == 1 && cause.field && fault.code != errors::kNullNotAllowed.code) {
       fault.hint = "If the first line is a header, set SKIP_HEADER = 1." +
                    (fault.hint.empty() ? "" : " " + fault.hint);
     }
@@ -227,7 +240,7 @@ class CsvReader final : public FileReader {
   std::unique_ptr<FilePiece> NextPiece() override {
     ReadUpTo(job_.piece_bytes);
     while (!rest_.empty()) {
-      CsvChunk chunk{buffer_, rest_, line_, row_};
+      CsvChunk chunk{buffer_, rest_, line_, row_, byte_};
       const size_t end = HasOnlyPlainLines() ? CutAtLastLine() : Tokenize(chunk.tokenized);
       chunk.text = rest_.substr(0, end);
       Consume(end);
@@ -263,6 +276,7 @@ class CsvReader final : public FileReader {
   void Consume(size_t bytes) {
     line_ += CountByte(rest_.substr(0, bytes), '\n');
     rest_.remove_prefix(bytes);
+    byte_ += bytes;
   }
 
   /// As in Snowflake, header lines end at line feeds, whatever the format, if the file has more than one
@@ -330,6 +344,7 @@ class CsvReader final : public FileReader {
   bool ended_ = false;     // Nothing follows rest_.
   uint64_t line_ = 1;      // Where rest_ starts.
   uint64_t row_ = 1;
+  uint64_t byte_ = 0;
 };
 
 }  // namespace

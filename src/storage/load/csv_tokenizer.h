@@ -11,6 +11,8 @@
 
 namespace firn {
 
+inline constexpr size_t kMaxRecordBytes = size_t{128} << 20;
+
 /// Where a field's value is in the text, without its enclosure and what TRIM_SPACE removes.
 struct CsvField {
   uint32_t begin;

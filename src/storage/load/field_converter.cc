@@ -13,7 +13,7 @@ constexpr ErrorKind kInvalidUtf8{100144, "22000"};
 
 /// The option that says how values of `type` are spelled, and its value.
 std::pair<std::string_view, std::string_view> SpellingOption(const Type& type, const FileFormat& format) {
-  if (format.type != FileType::kCsv) return {};
+  if (format.type == FileType::kParquet) return {};
   if (type.id == TypeId::kDate) return {"DATE_FORMAT", format.date_format};
   if (type.id == TypeId::kTime) return {"TIME_FORMAT", format.time_format};
   if (type.is_timestamp()) return {"TIMESTAMP_FORMAT", format.timestamp_format};
@@ -21,12 +21,20 @@ std::pair<std::string_view, std::string_view> SpellingOption(const Type& type, c
   return {};
 }
 
-std::string_view Spelling(const Type& type, const FileFormat& format) {
+bool LooksLikeNull(std::string_view text) {
+  for (const std::string_view marker : {"", "NULL", "NONE", "NA", "N/A", "NAN", "-", "\\N"}) {
+    if (EqualsIgnoringCase(text, marker)) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+std::string_view SpellingOf(const Type& type, const FileFormat& format) {
   const std::string_view spelling = SpellingOption(type, format).second;
   return EqualsIgnoringCase(spelling, "AUTO") ? "" : spelling;
 }
 
-/// Enough of a value to find it by, as valid UTF-8.
 std::string Excerpt(std::string_view bytes) {
   constexpr size_t kBytes = 200;
   std::string text;
@@ -40,20 +48,11 @@ std::string Excerpt(std::string_view bytes) {
   return text;
 }
 
-bool LooksLikeNull(std::string_view text) {
-  for (const std::string_view marker : {"", "NULL", "NONE", "NA", "N/A", "NAN", "-", "\\N"}) {
-    if (EqualsIgnoringCase(text, marker)) return true;
-  }
-  return false;
-}
-
-}  // namespace
-
 FieldConverter::FieldConverter(const FileJob& job, size_t field)
     : request_(job.request),
       field_(field),
-      type_(request_.fields[field].type),
-      parser_(type_, job.parameters, Spelling(type_, request_.format)),
+      type_(request_.fields[field].type.is_semi_structured() ? Type::Text() : request_.fields[field].type),
+      parser_(type_, job.parameters, SpellingOf(type_, request_.format)),
       null_markers_(NullMarkers(request_.format)) {}
 
 void FieldConverter::AppendWithCare(std::string_view text, size_t row, VectorBuilder& out,

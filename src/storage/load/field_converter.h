@@ -10,7 +10,14 @@
 
 namespace firn {
 
-/// Turns text from a file into values of one of a request's fields. Safe to use from any thread.
+/// The model or binary format that `format` gives for values of `type`; empty for the session's.
+std::string_view SpellingOf(const Type& type, const FileFormat& format);
+
+/// Enough of a value to find it by, as valid UTF-8.
+std::string Excerpt(std::string_view bytes);
+
+/// Turns text from a file into values of one of a request's fields, or into text if that is semi-structured.
+/// Safe to use from any thread.
 class FieldConverter {
  public:
   FieldConverter(const FileJob& job, size_t field);

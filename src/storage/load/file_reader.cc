@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <mutex>
 #include <numeric>
+#include <set>
 
 #include "base/ascii.h"
 #include "base/error_codes.h"
@@ -11,20 +13,31 @@
 namespace firn {
 namespace {
 
+/// An ErrorKind borrows its SQLSTATE, and an Error outlives the scan.
+const char* LastingSqlState(const std::string& state) {
+  static std::mutex mutex;
+  static std::set<std::string> states;
+  const std::scoped_lock lock(mutex);
+  return states.insert(state).first->c_str();
+}
+
 Vector RowNumbers(uint64_t first_row, size_t rows) {
   Buffer<int64_t> numbers(rows);
   std::iota(numbers.begin(), numbers.end(), static_cast<int64_t>(first_row));
   return Vector::Integers(std::move(numbers));
 }
 
-Value ValueForWholeFile(FieldSource source, const StagedFile& file) {
+Value ValueForWholeFile(FieldSource source, const FileJob& job) {
+  const StagedFile& file = job.file;
   switch (source) {
     case FieldSource::kFileName:
-      return Value::String(file.path);
+      return Value::String(job.request.path_prefix + file.path);
     case FieldSource::kContentKey:
       return Value::String(file.md5);
     case FieldSource::kLastModified:
       return Value::Integer(TruncateNanos(file.modified, 3));
+    case FieldSource::kScanTime:
+      return Value::Integer(job.request.start_time);
     default:
       return {};
   }
@@ -39,13 +52,37 @@ LoadFault FaultOf(const Error& error, std::string hint) {
           .hint = std::move(hint)};
 }
 
+Error ErrorOf(const LoadFault& fault, const StagedFile& file) {
+  std::string text = fmt::format("{}\n  File '{}'", fault.message, file.path);
+  if (fault.line != 0) text += fmt::format(", line {}", fault.line);
+  if (fault.character != 0) text += fmt::format(", character {}", fault.character);
+  if (fault.row != 0) text += fmt::format("\n  Row {}", fault.row);
+  if (!fault.column.empty()) text += ", column " + fault.column;
+  if (!fault.hint.empty()) text += "\n  " + fault.hint;
+  text += "\n  To load the rest in spite of errors, give COPY the option ON_ERROR = CONTINUE or SKIP_FILE.";
+  return {{fault.code, LastingSqlState(fault.sql_state)}, std::move(text)};
+}
+
+std::unique_ptr<FileReader> OpenFileReader(const FileJob& job) {
+  switch (job.request.format.type) {
+    case FileType::kCsv:
+      return OpenCsvFile(job);
+    case FileType::kParquet:
+      return OpenParquetFile(job);
+    case FileType::kJson:
+      return OpenJsonFile(job);
+  }
+  FIRN_UNREACHABLE();
+}
+
 void BadRows::Mark(size_t row, std::optional<size_t> field, FunctionRef<LoadFault()> describe) {
   marks_.resize(rows_);
-  marks_[row] = 1;
-  if (row >= first_row_) return;
-  first_row_ = row;
-  first_field_ = field;
-  first_fault_ = describe();
+  if (std::exchange(marks_[row], 1) == 1) return;
+  if (!describes_all_ && !causes_.empty()) {
+    if (row > causes_.begin()->first) return;
+    causes_.clear();
+  }
+  causes_[row] = {field, describe()};
 }
 
 std::vector<uint32_t> BadRows::GoodRows() const {
@@ -57,13 +94,12 @@ std::vector<uint32_t> BadRows::GoodRows() const {
 }
 
 ParsedRows::ParsedRows(const FileJob& job, uint64_t first_row, size_t rows)
-    : first_row(first_row), bad(rows) {
+    : first_row(first_row), bad(rows, job.request.lists_faults) {
   batch.rows = rows;
   for (const FileField& field : job.request.fields) {
-    batch.columns.push_back(
-        field.source == FieldSource::kRowNumber
-            ? RowNumbers(first_row, rows)
-            : Vector::Constant(ValueForWholeFile(field.source, job.file), field.type, rows));
+    batch.columns.push_back(field.source == FieldSource::kRowNumber
+                                ? RowNumbers(first_row, rows)
+                                : Vector::Constant(ValueForWholeFile(field.source, job), field.type, rows));
   }
 }
 
@@ -78,9 +114,10 @@ void ParsedRows::Finish(const FileRequest& request) {
       if (column.IsNull(row)) bad.Mark(row, field, describe);
     }
   }
-  if (bad.empty()) return;
-  bad.first_fault().row = first_row + bad.first_row();
-  if (bad.first_field()) bad.first_fault().column = request.fields[*bad.first_field()].label;
+  for (auto& [row, cause] : bad.causes()) {
+    cause.fault.row = first_row + row;
+    if (cause.field) cause.fault.column = request.fields[*cause.field].label;
+  }
 }
 
 std::optional<size_t> FindNamedColumn(std::span<const std::string> names, const FileField& field,

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include "base/function_ref.h"
+#include "data/file_reports.h"
 #include "data/file_request.h"
 #include "data/value_text.h"
 #include "data/vector.h"
@@ -32,29 +34,33 @@ struct FileJob {
 };
 
 LoadFault FaultOf(const Error& error, std::string hint = {});
+/// What ends a statement that stops at `fault`.
+Error ErrorOf(const LoadFault& fault, const StagedFile& file);
 
-/// Which of some consecutive rows cannot be loaded, and why the first of them cannot.
+/// Which of some consecutive rows cannot be loaded, and why the first of them, or each, cannot.
 class BadRows {
  public:
-  explicit BadRows(size_t rows) : rows_(rows), first_row_(rows) {}
+  struct Cause {
+    std::optional<size_t> field;  ///< The request's, if one is at fault.
+    LoadFault fault;
+  };
 
-  /// Calls `describe` only if no row up to this one is marked yet. `field` is the request's, if one is at
-  /// fault.
+  BadRows(size_t rows, bool describes_all) : rows_(rows), describes_all_(describes_all) {}
+
+  /// Calls `describe` only if it will keep the description.
   void Mark(size_t row, std::optional<size_t> field, FunctionRef<LoadFault()> describe);
 
   bool empty() const { return marks_.empty(); }
-  /// These require: not empty.
+  /// Requires: not empty.
   std::vector<uint32_t> GoodRows() const;
-  size_t first_row() const { return first_row_; }
-  std::optional<size_t> first_field() const { return first_field_; }
-  LoadFault& first_fault() { return first_fault_; }
+  /// By row.
+  std::map<size_t, Cause>& causes() { return causes_; }
 
  private:
   size_t rows_;
+  bool describes_all_;
   std::vector<uint8_t> marks_;
-  size_t first_row_;
-  std::optional<size_t> first_field_;
-  LoadFault first_fault_;
+  std::map<size_t, Cause> causes_;
 };
 
 /// Consecutive rows of a file, bad ones included.
@@ -62,7 +68,7 @@ struct ParsedRows {
   /// Fills in the request's metadata columns, and makes the others NULL. `first_row` counts from 1.
   ParsedRows(const FileJob& job, uint64_t first_row, size_t rows);
 
-  /// Marks the NULLs that a field forbids, and says which row and column the first fault is in.
+  /// Marks the NULLs that a field forbids, and says which row and column each fault is in.
   void Finish(const FileRequest& request);
 
   uint64_t first_row;
@@ -86,6 +92,9 @@ class FileReader {
   virtual std::unique_ptr<FilePiece> NextPiece() = 0;
 };
 
+/// As the request's format says.
+std::unique_ptr<FileReader> OpenFileReader(const FileJob& job);
+std::unique_ptr<FileReader> OpenJsonFile(const FileJob& job);
 std::unique_ptr<FileReader> OpenCsvFile(const FileJob& job);
 std::unique_ptr<FileReader> OpenParquetFile(const FileJob& job);
 

@@ -1,33 +1,12 @@
 #include "storage/load/file_scan.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <mutex>
-#include <set>
 
 #include "storage/load/file_reader.h"
 
 namespace firn {
 namespace {
-
-/// An ErrorKind borrows its SQLSTATE, and an Error outlives the scan.
-const char* LastingSqlState(const std::string& state) {
-  static std::mutex mutex;
-  static std::set<std::string> states;
-  const std::scoped_lock lock(mutex);
-  return states.insert(state).first->c_str();
-}
-
-Error ErrorOf(const LoadFault& fault, const StagedFile& file) {
-  std::string text = fmt::format("{}\n  File '{}'", fault.message, file.path);
-  if (fault.character != 0) text += fmt::format(", line {}, character {}", fault.line, fault.character);
-  if (fault.row != 0) text += fmt::format("\n  Row {}", fault.row);
-  if (!fault.column.empty()) text += ", column " + fault.column;
-  if (!fault.hint.empty()) text += "\n  " + fault.hint;
-  text += "\n  To load the rest in spite of errors, give COPY the option ON_ERROR = CONTINUE or SKIP_FILE.";
-  return {{fault.code, LastingSqlState(fault.sql_state)}, std::move(text)};
-}
 
 /// A file that threads take pieces of.
 struct OpenFile {
@@ -37,7 +16,7 @@ struct OpenFile {
     const std::scoped_lock lock(mutex);
     if (ended) return nullptr;
     ended = true;  // Stays so if the reader throws.
-    if (!reader) reader = job.request.format.type == FileType::kCsv ? OpenCsvFile(job) : OpenParquetFile(job);
+    if (!reader) reader = OpenFileReader(job);
     std::unique_ptr<FilePiece> piece = reader->NextPiece();
     ended = piece == nullptr;
     return piece;
@@ -80,27 +59,26 @@ struct FileScan::State {
   }
 
   /// Returns whether reading goes on.
-  bool Record(size_t file, uint64_t rows, uint64_t errors, const LoadFault* fault) {
+  bool Record(size_t file, uint64_t rows, uint64_t errors, std::vector<LoadFault> faults) {
     const std::scoped_lock lock(mutex);
     FileLoadReport& report = reports[file];
     report.rows_parsed += rows;
     report.errors += errors;
-    if (fault == nullptr) return true;
-    if (!report.first_fault || fault->row < report.first_fault->row) report.first_fault = *fault;
+    if (faults.empty()) return true;
+    if (!report.first_fault || faults[0].row < report.first_fault->row) report.first_fault = faults[0];
+    if (request.lists_faults) report.faults.append_range(faults);
     aborting = request.options.on_error == OnError::kAbortStatement;
     return !aborting;
   }
 
-  void Read(FilePiece& piece, size_t file, FunctionRef<bool(Batch&&)> emit) {
+  void Read(FilePiece& piece, size_t file, Emit emit) {
     while (std::optional<ParsedRows> rows = piece.Next()) {
       const size_t parsed = rows->batch.rows;
-      const LoadFault* fault = nullptr;
-      if (!rows->bad.empty()) {
-        rows->batch = rows->batch.Take(rows->bad.GoodRows());
-        fault = &rows->bad.first_fault();
-      }
-      if (!Record(file, parsed, parsed - rows->batch.rows, fault)) return;
-      if (rows->batch.rows > 0 && !emit(std::move(rows->batch))) return;
+      if (!rows->bad.empty()) rows->batch = rows->batch.Take(rows->bad.GoodRows());
+      std::vector<LoadFault> faults;
+      for (auto& [row, cause] : rows->bad.causes()) faults.push_back(std::move(cause.fault));
+      if (!Record(file, parsed, parsed - rows->batch.rows, std::move(faults))) return;
+      if (rows->batch.rows > 0 && !emit(std::move(rows->batch), file)) return;
     }
   }
 
@@ -127,7 +105,7 @@ FileScan::FileScan(ObjectStore& store, const FileRequest& request, const std::ve
 
 FileScan::~FileScan() = default;
 
-bool FileScan::ReadPiece(size_t slot, FunctionRef<bool(Batch&&)> emit) {
+bool FileScan::ReadPiece(size_t slot, Emit emit) {
   while (const std::shared_ptr<OpenFile> file = state_->Enter(slot)) {
     bool found = false;
     try {
@@ -136,8 +114,7 @@ bool FileScan::ReadPiece(size_t slot, FunctionRef<bool(Batch&&)> emit) {
         found = true;
       }
     } catch (const BadFile& error) {
-      const LoadFault fault = FaultOf(error);
-      state_->Record(file->index, 0, 0, &fault);
+      state_->Record(file->index, 0, 0, {FaultOf(error)});
     }
     state_->Leave(file, !found);
     if (found) return true;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/function_ref.h"
+#include "data/file_reports.h"
 #include "data/file_request.h"
 #include "data/value_text.h"
 #include "data/vector.h"
@@ -12,7 +13,7 @@
 
 namespace firn {
 
-/// Reads staged files on any number of threads, a piece at a time: a run of CSV records, or a Parquet row
+/// Reads staged files on any number of threads, a piece at a time: a run of records, or a Parquet row
 /// group. A thread keeps to one file while others are unopened, and then joins those still being read. Memory
 /// is about one piece for each thread.
 ///
@@ -22,6 +23,9 @@ class FileScan {
  public:
   static constexpr size_t kPieceBytes = size_t{16} << 20;
 
+  /// Takes rows, and the index of their file. Returns whether it wants more.
+  using Emit = FunctionRef<bool(Batch&&, size_t file)>;
+
   /// The arguments must outlive this.
   FileScan(ObjectStore& store, const FileRequest& request, const std::vector<StagedFile>& files,
            const TextParameters& parameters, size_t slots, size_t piece_bytes = kPieceBytes);
@@ -29,7 +33,7 @@ class FileScan {
 
   /// Gives one piece to `emit` in file order, in batches with a column for each of the request's fields,
   /// until `emit` returns false. Returns false if no piece was left. No two threads use one `slot` at once.
-  bool ReadPiece(size_t slot, FunctionRef<bool(Batch&&)> emit);
+  bool ReadPiece(size_t slot, Emit emit);
 
   /// One for each file, in order. Requires: no thread is reading.
   std::vector<FileLoadReport> Reports() const;

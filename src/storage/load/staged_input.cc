@@ -68,6 +68,8 @@ T Checked(arrow::Result<T> result) {
   return result.MoveValueUnsafe();
 }
 
+}  // namespace
+
 std::unique_ptr<arrow::util::Codec> MakeCodec(FileCompression compression) {
   using arrow::util::Codec;
   switch (compression) {
@@ -78,14 +80,12 @@ std::unique_ptr<arrow::util::Codec> MakeCodec(FileCompression compression) {
     case FileCompression::kBrotli:
       return Checked(Codec::Create(arrow::Compression::BROTLI));
     default:
-      // Arrow's gzip reads zlib's framing too.
       arrow::util::GZipCodecOptions options;
       if (compression == FileCompression::kRawDeflate) options.gzip_format = arrow::util::GZipFormat::DEFLATE;
+      if (compression == FileCompression::kDeflate) options.gzip_format = arrow::util::GZipFormat::ZLIB;
       return Checked(Codec::Create(arrow::Compression::GZIP, options));
   }
 }
-
-}  // namespace
 
 std::shared_ptr<arrow::io::RandomAccessFile> OpenStoredBytes(ObjectStore& store, const StagedFile& file) {
   return std::make_shared<StoredBytes>(store, file);
@@ -110,19 +110,15 @@ FileCompression DetectCompression(ObjectStore& store, const StagedFile& file) {
   return FileCompression::kNone;
 }
 
-struct DecompressedInput::Codec {
-  std::unique_ptr<arrow::util::Codec> codec;
-};
-
 DecompressedInput::DecompressedInput(ObjectStore& store, const StagedFile& file, FileCompression compression)
     : stream_(OpenStoredBytes(store, file)) {
   if (compression == FileCompression::kAuto) compression = DetectCompression(store, file);
   if (compression == FileCompression::kNone) return;
-  codec_ = std::make_unique<Codec>(MakeCodec(compression));
+  codec_ = MakeCodec(compression);
   const int64_t fetch_bytes = std::min<int64_t>(kFetchBytes, static_cast<int64_t>(file.bytes) + 1);
   stream_ =
       Checked(arrow::io::BufferedInputStream::Create(fetch_bytes, arrow::default_memory_pool(), stream_));
-  stream_ = Checked(arrow::io::CompressedInputStream::Make(codec_->codec.get(), stream_));
+  stream_ = Checked(arrow::io::CompressedInputStream::Make(codec_.get(), stream_));
 }
 
 DecompressedInput::~DecompressedInput() = default;

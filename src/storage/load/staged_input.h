@@ -11,6 +11,9 @@ namespace arrow::io {
 class InputStream;
 class RandomAccessFile;
 }  // namespace arrow::io
+namespace arrow::util {
+class Codec;
+}
 
 /// A staged file's bytes, as they are stored or decompressed. The store's errors pass through.
 namespace firn {
@@ -21,6 +24,9 @@ std::shared_ptr<arrow::io::RandomAccessFile> OpenStoredBytes(ObjectStore& store,
 /// The compression that the first bytes show; kNone if they show none. An archive that COPY does not read,
 /// such as a zip file, is a BadFile.
 FileCompression DetectCompression(ObjectStore& store, const StagedFile& file);
+
+/// Requires: a compression of whole files.
+std::unique_ptr<arrow::util::Codec> MakeCodec(FileCompression compression);
 
 /// A file's decompressed bytes from start to end.
 class DecompressedInput {
@@ -33,8 +39,7 @@ class DecompressedInput {
   size_t Read(std::span<char> buffer);
 
  private:
-  struct Codec;
-  std::unique_ptr<Codec> codec_;
+  std::unique_ptr<arrow::util::Codec> codec_;
   std::shared_ptr<arrow::io::InputStream> stream_;
 };
 

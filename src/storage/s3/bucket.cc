@@ -92,7 +92,11 @@ class LocalCredentials final : public Aws::Auth::AWSCredentialsProviderChain {
 
 bool MetadataServiceIsAllowed() { return EqualsIgnoringCase(Variable("AWS_EC2_METADATA_DISABLED"), "false"); }
 
-std::shared_ptr<Aws::Auth::AWSCredentialsProvider> FindCredentials() {
+std::shared_ptr<Aws::Auth::AWSCredentialsProvider> FindCredentials(const BucketOptions& options) {
+  if (const std::optional<BucketCredentials>& given = options.credentials) {
+    return std::make_shared<Aws::Auth::SimpleAWSCredentialsProvider>(given->key_id, given->secret_key,
+                                                                     given->token);
+  }
   std::shared_ptr<Aws::Auth::AWSCredentialsProvider> provider;
   if (MetadataServiceIsAllowed()) {
     provider = std::make_shared<Aws::Auth::DefaultAWSCredentialsProviderChain>();
@@ -109,8 +113,12 @@ std::shared_ptr<Aws::Auth::AWSCredentialsProvider> FindCredentials() {
 }
 
 Aws::S3::S3ClientConfiguration Configure(const BucketOptions& options) {
-  Aws::S3::S3ClientConfiguration config(
-      Aws::Client::ClientConfigurationInitValues{.shouldDisableIMDS = !MetadataServiceIsAllowed()});
+  Aws::S3::S3ClientConfiguration config(Aws::Client::ClientConfigurationInitValues{
+      .shouldDisableIMDS = options.credentials || !MetadataServiceIsAllowed()});
+  if (options.credentials) {
+    config.region = options.region;
+    config.followRedirects = Aws::Client::FollowRedirectsPolicy::NEVER;
+  }
   if (!options.endpoint.empty()) {
     config.endpointOverride = options.endpoint;
     config.useVirtualAddressing = false;
@@ -148,6 +156,11 @@ bool Failed(const Outcome& outcome, Status status) {
   return !outcome.IsSuccess() && outcome.GetError().GetResponseCode() == status;
 }
 
+std::string Unquoted(std::string tag) {
+  std::erase(tag, '"');
+  return tag;
+}
+
 std::string Describe(const Aws::S3::S3Error& error) {
   std::string_view message = error.GetMessage();
   if (message.ends_with('.')) message.remove_suffix(1);
@@ -161,7 +174,7 @@ std::string Describe(const Aws::S3::S3Error& error) {
 
 struct Bucket::State {
   explicit State(const BucketOptions& options)
-      : name(options.name), client(FindCredentials(), nullptr, Configure(options)) {}
+      : name(options.name), client(FindCredentials(options), nullptr, Configure(options)) {}
 
   template <class Request>
   Request About(const std::string& key) const {
@@ -225,7 +238,8 @@ std::optional<ObjectInfo> Bucket::Head(const std::string& key) const {
   if (Failed(outcome, Status::NOT_FOUND)) return std::nullopt;
   state_->Check(outcome, "look up", key);
   return ObjectInfo{key, static_cast<uint64_t>(outcome.GetResult().GetContentLength()),
-                    outcome.GetResult().GetLastModified().Millis() * kNanosPerMilli};
+                    outcome.GetResult().GetLastModified().Millis() * kNanosPerMilli,
+                    Unquoted(outcome.GetResult().GetETag())};
 }
 
 std::vector<ObjectInfo> Bucket::List(const std::string& prefix, size_t limit) const {
@@ -244,7 +258,8 @@ std::vector<ObjectInfo> Bucket::List(const std::string& prefix, size_t limit) co
     for (const model::Object& object : page.GetContents()) {
       objects.push_back(
           {encoded ? Aws::Utils::StringUtils::URLDecode(object.GetKey().c_str()) : object.GetKey(),
-           static_cast<uint64_t>(object.GetSize()), object.GetLastModified().Millis() * kNanosPerMilli});
+           static_cast<uint64_t>(object.GetSize()), object.GetLastModified().Millis() * kNanosPerMilli,
+           Unquoted(object.GetETag())});
     }
     if (!page.GetIsTruncated() || objects.size() >= limit) break;
     request.SetContinuationToken(page.GetNextContinuationToken());

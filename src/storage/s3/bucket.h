@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "data/external_location.h"
 #include "storage/object_store.h"
 
 namespace firn {
@@ -16,6 +17,9 @@ struct BucketOptions {
   std::string name;
   std::string endpoint;  ///< Empty for Amazon's own.
   int64_t timeout_seconds = 0;
+  /// For a bucket that a user names. These then stand in for the AWS variables, and no redirect is followed.
+  std::optional<BucketCredentials> credentials;
+  std::string region;
 };
 
 /// S3's requests on one bucket, each retried with backoff. Credentials, the region and the number of attempts

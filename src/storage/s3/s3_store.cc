@@ -14,6 +14,7 @@ namespace firn {
 namespace {
 
 constexpr size_t kConcurrentRequests = 16;
+constexpr int64_t kExternalTimeoutSeconds = 10;
 constexpr size_t kPartBytes = size_t{8} << 20;
 /// Reading this many unwanted bytes costs less than another request.
 constexpr uint64_t kLargestGap = uint64_t{256} << 10;
@@ -113,10 +114,10 @@ class S3Upload final : public Upload {
 
 class S3Store final : public ObjectStore {
  public:
-  S3Store(const BucketOptions& bucket, std::string prefix) : bucket_(bucket), prefix_(std::move(prefix)) {
-    // Only a listing says why it was refused, and tells a missing bucket from a missing object.
-    bucket_.List(prefix_, 1);
-  }
+  S3Store(const BucketOptions& bucket, std::string prefix) : bucket_(bucket), prefix_(std::move(prefix)) {}
+
+  /// Only a listing says why it was refused, and tells a missing bucket from a missing object.
+  void Probe() const { bucket_.List(prefix_, 1); }
 
   std::vector<std::string> ReadRanges(std::string_view key, std::span<const ByteRange> ranges) override {
     const std::string full_key = Full(key);
@@ -210,7 +211,15 @@ class S3Store final : public ObjectStore {
 }  // namespace
 
 std::unique_ptr<ObjectStore> OpenS3Store(const BucketOptions& bucket, std::string prefix) {
-  return std::make_unique<S3Store>(bucket, std::move(prefix));
+  auto store = std::make_unique<S3Store>(bucket, std::move(prefix));
+  store->Probe();
+  return store;
+}
+
+std::unique_ptr<ObjectStore> OpenExternalStore(const ExternalLocation& location) {
+  return std::make_unique<S3Store>(BucketOptions{location.bucket, location.endpoint, kExternalTimeoutSeconds,
+                                                 location.credentials, location.region},
+                                   location.prefix);
 }
 
 }  // namespace firn

@@ -12,4 +12,7 @@ namespace firn {
 /// errors::kIo if they cannot be listed.
 std::unique_ptr<ObjectStore> OpenS3Store(const BucketOptions& bucket, std::string prefix);
 
+/// Sends no request yet, and never uses the server's own credentials.
+std::unique_ptr<ObjectStore> OpenExternalStore(const ExternalLocation& location);
+
 }  // namespace firn

@@ -43,7 +43,7 @@ class CsvLoadTest : public testing::Test {
     FileScan scan(*store_, request_, files_, parameters, kThreads, piece_bytes);
     Loaded loaded;
     std::mutex mutex;
-    const auto keep = [&](const Batch& batch) {
+    const auto keep = [&](const Batch& batch, size_t) {
       const std::scoped_lock lock(mutex);
       for (size_t row = 0; row < batch.rows; ++row) {
         Row& values = loaded.rows[static_cast<int64_t>(batch.columns[0].IntegerAt(row))];
@@ -146,7 +146,7 @@ TEST_F(CsvLoadTest, AnAbortNamesTheFirstFaultOfTheFile) {
   EXPECT_TRUE(
       Throws(errors::kBadNumber, "File 'file.csv', line 1501, character 5\n  Row 1500, column $3", [&] {
         pool_.ParallelFor(kThreads, [&](size_t, size_t slot) {
-          while (scan.ReadPiece(slot, [](const Batch&) { return true; })) {
+          while (scan.ReadPiece(slot, [](const Batch&, size_t) { return true; })) {
           }
         });
       }));

@@ -1,0 +1,56 @@
+#include "cli/load/column_profile.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "storage/load/field_converter.h"
+#include "storage/load/schema_inference.h"
+
+namespace firn {
+namespace {
+
+/// A Spelling that has missed this many values is tried no more.
+constexpr uint64_t kMostMisses = 100;
+
+}  // namespace
+
+std::string Example::ToString() const { return fmt::format("'{}' (line {})", Excerpt(text), line); }
+
+void ColumnProfile::Add(std::string_view text, uint64_t line) {
+  const auto keep_first = [&](std::optional<Example>& example) {
+    if (!example) example = {line, std::string(text)};
+  };
+  if (MeansNull(text)) return keep_first(null_marker_);
+  if (values_++ == 0) keep_first(with_unit_);
+  if (with_unit_ && !IsNumberWithUnit(text)) with_unit_.reset();
+
+  for (size_t index = 0; index < kSpellings; ++index) {
+    Tally& tally = tallies_[index];
+    if (tally.misses == kMostMisses) continue;
+    const Type read = ReadAs(static_cast<Spelling>(index), text, tally.plain).value_or(Type::Text());
+    const Type wider = WidenToHold(tally.type, read);
+    if (wider.id == TypeId::kText) {
+      ++tally.misses;
+      keep_first(tally.first_miss);
+    } else {
+      tally.type = wider;
+    }
+  }
+  for (const Spelling first : {Spelling::kDecimalPoint, Spelling::kDayFirst}) {
+    Tally& one = tallies_[static_cast<size_t>(first)];
+    const Tally& other = tallies_[static_cast<size_t>(first) + 1];
+    if (one.misses == 0 && other.misses == 0 && one.plain != other.plain) keep_first(one.disputed);
+  }
+}
+
+std::optional<Type> ColumnProfile::TypeAs(Spelling spelling) const {
+  return values_ > 0 && tally(spelling).misses == 0 ? std::optional(tally(spelling).type) : std::nullopt;
+}
+
+std::optional<Example> ColumnProfile::Outlier() const {
+  const Tally& best = *std::ranges::min_element(tallies_, {}, &Tally::misses);
+  return best.misses < kMostMisses && 2 * best.misses <= values_ ? best.first_miss : std::nullopt;
+}
+
+}  // namespace firn

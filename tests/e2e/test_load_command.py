@@ -1,0 +1,125 @@
+"""`firn load`, on files as people save them."""
+
+import datetime as dt
+import gzip
+import subprocess
+from decimal import Decimal
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from tools.server import PATIENCE_SECONDS, firn_environment, firn_program
+
+CLEAN = "day,hut,beds,low\n2025-01-06,Hütte,1820,-1.5\n2025-01-17,Aster,40,12.5\n"
+ROWS = [
+    (dt.date(2025, 1, 6), "Hütte", 1820, Decimal("-1.5")),
+    (dt.date(2025, 1, 17), "Aster", 40, Decimal("12.5")),
+]
+SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
+
+
+def dated(first, second):
+    return CLEAN.replace("2025-01-06", first).replace("2025-01-17", second)
+
+
+@pytest.fixture
+def load(server, sql, tmp_path):
+    """`load(content, *flags)` runs the command on a file named after the table HUTS."""
+    [(database,)] = sql("select current_database()")
+
+    def run(content, *flags):
+        path = tmp_path / "it's huts" / "huts.txt"
+        path.parent.mkdir(exist_ok=True)
+        if isinstance(content, pa.Table):
+            pq.write_table(content, path)
+        else:
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+        command = [firn_program(), "load", path, *flags, "--url", server.url, "--database", database]
+        return subprocess.run(
+            command,
+            env=firn_environment(),
+            capture_output=True,
+            text=True,
+            timeout=PATIENCE_SECONDS,
+            check=False,
+        )
+
+    return run
+
+
+VARIANTS = {
+    "clean": (CLEAN, ""),
+    "gzip": (gzip.compress(CLEAN.encode()), ""),
+    "bom and crlf": (CLEAN.replace("\n", "\r\n").encode("utf-8-sig"), ""),
+    "cr": (CLEAN.replace("\n", "\r"), ""),
+    "utf-16 with tabs": (CLEAN.replace(",", "\t").encode("utf-16"), "tabs"),
+    "utf-16 unmarked": (CLEAN.encode("utf-16-le"), ""),
+    "windows-1252": (CLEAN.encode("cp1252"), "Windows-1252"),
+    "decimal commas": (SEMICOLONS, "decimal comma"),
+    "thousands": ("sep=;\n" + SEMICOLONS.replace("1820", "1.820"), "'1.820' (line 3)"),
+    "blank rows": (CLEAN.replace("\n", ",\n \n,,,,\n"), ""),
+    "title": ("Huts,,,\nMade:,2025-02-01,,\n\n" + CLEAN, "header is line 4"),
+    "units and totals": (CLEAN.replace("low\n", "low\n,,n,°C\n") + "Total,,1860,11\n", "line 5 holds totals"),
+    "accountant": (CLEAN.replace("-1.5", "(1.5)").replace("12.5", "1.25E+01").replace(",", ", "), ""),
+    "day first": (dated("06/01/2025", "17/01/2025"), ""),
+    "month first": (dated("1/6/2025", "1/17/2025"), "month first"),
+    "month names": (dated("6 Jan 2025", '"January 17, 2025"'), ""),
+    "json": (
+        '[{"day": "2025-01-06", "hut": "Hütte", "beds": 1820, "low": -1.5},\n {"day": "2025-01-17", "hut": "Aster", "beds": 40, "low": 12.5}]',
+        "",
+    ),
+    "parquet": (pa.table(list(zip(*ROWS, strict=True)), names=["day", "hut", "beds", "low"]), ""),
+}
+
+
+@pytest.mark.parametrize(("content", "note"), VARIANTS.values(), ids=VARIANTS)
+def test_a_variant_loads_like_the_clean_file(load, sql, content, note):
+    done = load(content)
+    assert done.returncode == 0, done.stderr
+    assert note in done.stderr
+    assert "Loaded 2 rows" in done.stdout
+    assert sql("select day, hut, beds, low from huts order by day") == ROWS
+
+
+@pytest.mark.parametrize(
+    ("content", "parts"),
+    [
+        (dated("06/01/2025", "07/01/2025"), ["'06/01/2025' (line 2)", "--date-order"]),
+        ("a;b\nx;1.234\n", ["'1.234' (line 2)", "--decimal"]),
+        (CLEAN + "2025-01-18,Aster, upper,3,4\n", ["Line 4", "5 fields"]),
+        (CLEAN + '2025-01-18,"Aster,3,4\n', ["line 4", "not closed"]),
+        ("", ["empty"]),
+    ],
+)
+def test_what_is_ambiguous_or_broken_is_named_and_makes_no_table(load, sql, content, parts):
+    done = load(content)
+    assert done.returncode == 1
+    assert all(part in done.stderr for part in ["huts.txt", *parts]), done.stderr
+    assert sql("show tables") == []
+
+
+def test_flags_settle_what_is_ambiguous(load, sql):
+    done = load(
+        "x;06/01/2025;1.234\n", "--date-order", "dmy", "--decimal", "comma", "--no-header", "--table", "t"
+    )
+    assert done.returncode == 0, done.stderr
+    assert sql("select c1, c2, c3 from t") == [("x", dt.date(2025, 1, 6), 1234)]
+
+
+def test_every_row_counts_toward_a_type_and_no_value_is_changed(load, sql):
+    done = load("zip,n,m,at\n" + "00123,1,1,2025-01-06T10:00:00Z\n" * 30_000 + "4,0.125,#REF!,n/a\n")
+    assert "M is text, because of '#REF!' (line 30002)" in done.stderr
+    assert sql("select min(zip), min(n), min(m), count(at), min(at) from huts") == [
+        ("00123", Decimal("0.125"), "#REF!", 30_000, dt.datetime(2025, 1, 6, 10, tzinfo=dt.UTC))
+    ]
+
+
+def test_a_table_that_exists_takes_new_rows_that_fit(load, sql):
+    load(CLEAN)
+    assert "Skipped" in load(CLEAN).stdout
+    assert "cannot hold" in load("low\n0.25\n").stderr
+    assert "no column HIGH" in load("high\n1\n").stderr
+    assert load("low,hut\n3,1.50\n").returncode == 0
+    assert sql("select count(*), min(hut), sum(low) from huts") == [(3, "1.50", 14)]
+    assert sql("list @~/firn_load/") == []
