@@ -30,7 +30,7 @@ function(firn_layer name)
   target_link_libraries(firn_${name} PUBLIC ${LAYER_USES} PRIVATE ${LAYER_LIBRARIES})
   if(LAYER_PER_ROW AND NOT FIRN_SANITIZE)
     target_compile_options(firn_${name} PRIVATE -O2 -fvect-cost-model=dynamic)
-  else()
+  elseif(NOT FIRN_FUZZ)
     target_compile_options(firn_${name} PRIVATE -O1)
   endif()
 

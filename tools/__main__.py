@@ -6,6 +6,7 @@ commands:
   test [ARGS]       run every test; given ARGS, only `pytest ARGS`
   cases ARGS        run .slt files on a new server: --driver 4|5, --size SIZE, --file-rows N, --s3, and more
   crashes [ARGS]    kill servers 200 times under transfers; see `./dev crashes --help`
+  fuzz NAME [ARGS]  run a target of tests/fuzz/ under libFuzzer; see `./dev fuzz --help`
   lint [PATHS]      run every static check
   bench NAME ...    compare Firn with DuckDB; see `./dev bench --help`
   python [ARGS]     run the tests' Python, which has the driver, DuckDB and pytest
@@ -23,7 +24,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import NoReturn
 
-from tools import build
+from tools import build, fuzz
 from tools.back_ends import running_back_ends
 from tools.conformance import runner_command
 from tools.environments import ENVIRONMENT_OF_DRIVER, python_of
@@ -111,6 +112,10 @@ def crashes_command(options: argparse.Namespace) -> int:
     become(python_of("main"), "-P", "-m", "tools.transfers", *options.arguments)
 
 
+def fuzz_command(options: argparse.Namespace) -> int:
+    return fuzz.main(options.arguments, builds=not options.no_build)
+
+
 def python_command(options: argparse.Namespace) -> int:
     become(python_of("main"), *options.arguments)
 
@@ -121,6 +126,7 @@ COMMANDS: dict[str, Callable[[argparse.Namespace], int]] = {
     "test": test_command,
     "cases": cases_command,
     "crashes": crashes_command,
+    "fuzz": fuzz_command,
     "lint": lint_command,
     "bench": bench_command,
     "python": python_command,

@@ -1,0 +1,20 @@
+# Builds each LAYER/NAME.cc as the program NAME_fuzz: with libFuzzer under the preset `fuzz`, and otherwise as a
+# test that runs its seeds.
+add_library(fuzz_driver OBJECT driver.cc $<$<NOT:$<BOOL:${FIRN_FUZZ}>>:replay.cc>)
+target_include_directories(fuzz_driver PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(fuzz_driver PUBLIC firn_base)
+
+file(GLOB sources CONFIGURE_DEPENDS */*.cc)
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  cmake_path(GET source PARENT_PATH folder)
+  cmake_path(GET folder FILENAME layer)
+  add_executable(${name}_fuzz ${source})
+  target_link_libraries(${name}_fuzz PRIVATE fuzz_driver firn_${layer})
+  set_target_properties(${name}_fuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  if(FIRN_FUZZ)
+    target_link_options(${name}_fuzz PRIVATE -fsanitize=fuzzer)
+  else()
+    add_test(NAME ${name}_fuzz COMMAND ${name}_fuzz)
+  endif()
+endforeach()
