@@ -4,14 +4,14 @@ import argparse
 import sys
 from pathlib import Path
 
-from bench import load, metadata, runner, scale, tpcds, tpch
+from bench import changes, load, metadata, runner, scale, tpcds, tpch
 from bench.loading import COPY_OPTIONS
 from tools.workspace import CORES
 
 # Each has `add_options(parser)` and `prepare(options) -> Workload`.
 WORKLOADS = {"tpch": tpch, "tpcds": tpcds}
 # Each has `add_options(parser)` and `run(options) -> bool`.
-EXPERIMENTS = {"load": load, "metadata": metadata, "scale": scale}
+EXPERIMENTS = {"changes": changes, "load": load, "metadata": metadata, "scale": scale}
 
 
 def positive(text: str) -> int:

@@ -34,5 +34,24 @@ from monthly m
 where m.snow_cm > (select avg(snow_cm) from monthly where station = m.station)
 order by m.station, m.month;
 
+-- A pipeline. A stream holds what has changed in a table since it was last consumed.
+create stream new_readings on table snowfall show_initial_rows = true;
+create table deepest (station varchar, snow_cm number(5, 1));
+
+merge into deepest d
+using (select station, max(snow_cm) as snow_cm from new_readings group by station) n on d.station = n.station
+when matched and n.snow_cm > d.snow_cm then update set snow_cm = n.snow_cm
+when not matched then insert values (n.station, n.snow_cm);
+
+-- A dynamic table keeps up with its query by itself, at a cost that follows the change.
+create dynamic table season target_lag = '1 minute' warehouse = compute_wh as
+select station, count(snow_cm) as readings, sum(snow_cm) as total_cm from snowfall group by station;
+
+update snowfall set snow_cm = 0 where snow_cm is null;
+select day, station, snow_cm, metadata$action, metadata$isupdate from new_readings order by metadata$action;
+
+alter dynamic table season refresh;
+select * from season order by station;
+
 -- How Firn runs a query.
 explain select station, max(snow_cm) from snowfall where day >= '2025-02-01' group by station;

@@ -7,6 +7,7 @@ commands:
   cases ARGS        run .slt files on a new server: --driver 4|5, --size SIZE, --file-rows N, --s3, and more
   crashes [ARGS]    kill servers 200 times under transfers; see `./dev crashes --help`
   fuzz NAME [ARGS]  run a target of tests/fuzz/ under libFuzzer; see `./dev fuzz --help`
+  deltas [ARGS]     check the changes of random views for 10,000 rounds; see `./dev deltas --help`
   lint [PATHS]      run every static check
   bench NAME ...    compare Firn with DuckDB; see `./dev bench --help`
   python [ARGS]     run the tests' Python, which has the driver, DuckDB and pytest
@@ -116,6 +117,11 @@ def fuzz_command(options: argparse.Namespace) -> int:
     return fuzz.main(options.arguments, builds=not options.no_build)
 
 
+def deltas_command(options: argparse.Namespace) -> int:
+    ensure_built(options, "firn")
+    become(python_of("main"), "-P", "-m", "tools.deltas", *options.arguments)
+
+
 def python_command(options: argparse.Namespace) -> int:
     become(python_of("main"), *options.arguments)
 
@@ -127,6 +133,7 @@ COMMANDS: dict[str, Callable[[argparse.Namespace], int]] = {
     "cases": cases_command,
     "crashes": crashes_command,
     "fuzz": fuzz_command,
+    "deltas": deltas_command,
     "lint": lint_command,
     "bench": bench_command,
     "python": python_command,

@@ -49,6 +49,9 @@ ObjectPtr Draft::Require(ObjectId id) const {
 void Draft::Put(Object object) {
   ++object.revision;
   object.altered = point();
+  for (HistoryHold& hold : object.holds) {
+    if (hold.from == HistoryHold::kOwnCommit) hold.from = point().commit;
+  }
   changed_.insert(object.id);
   state_.Put(std::make_shared<Object>(std::move(object)));
 }

@@ -129,6 +129,9 @@ struct Grant {
 
 /// Keeps the versions of `table` from commit `from` on, whatever its retention, until the time `until`.
 struct HistoryHold {
+  /// As `from`: the commit that stores the hold, whose number the catalog puts in its place.
+  static constexpr CommitNumber kOwnCommit = 0;
+
   ObjectId table = 0;
   CommitNumber from = 0;
   int64_t until = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <span>
+#include <unordered_set>
 #include <utility>
 
 #include "catalog/manifest.h"
@@ -25,6 +26,40 @@ void WalkLinks(ManifestStore& manifests, std::span<const ManifestLink> links, Ta
     }
   }
 }
+
+/// The parts of a version that may yet turn out to be its own.
+struct OpenParts {
+  std::vector<ManifestLink> links;
+
+  void RemoveShared(OpenParts& other) {
+    std::unordered_set<Uuid> here;
+    std::unordered_set<Uuid> shared;
+    for (const ManifestLink& link : links) here.insert(link.id);
+    std::erase_if(other.links,
+                  [&](const ManifestLink& link) { return here.contains(link.id) && shared.insert(link.id).second; });
+    std::erase_if(links, [&](const ManifestLink& link) { return shared.contains(link.id); });
+  }
+
+  uint32_t Height(ManifestStore& manifests) const {
+    uint32_t height = 0;
+    for (const ManifestPtr& manifest : manifests.Load(links)) height = std::max(height, manifest->height);
+    return height;
+  }
+
+  /// Replaces the manifests of `height` by their children.
+  void Open(ManifestStore& manifests, uint32_t height) {
+    const std::vector<ManifestPtr> loaded = manifests.Load(links);
+    std::vector<ManifestLink> opened;
+    for (size_t i = 0; i < links.size(); ++i) {
+      if (loaded[i]->height == height) {
+        opened.append_range(loaded[i]->children);
+      } else {
+        opened.push_back(links[i]);
+      }
+    }
+    links = std::move(opened);
+  }
+};
 
 }  // namespace
 
@@ -94,6 +129,24 @@ std::vector<FileRef> TableVersion::Files(Filter keep) const {
   std::vector<FileRef> files;
   Walk(keep, [&](const FileRef& file, const FileSummary&) { files.push_back(file); });
   return files;
+}
+
+TableVersionPtr TableVersion::Without(const TableVersion& other) const {
+  OpenParts mine{files_->Links()};
+  OpenParts theirs{other.files_->Links()};
+  for (mine.RemoveShared(theirs); !mine.links.empty(); mine.RemoveShared(theirs)) {
+    const uint32_t height = std::max(mine.Height(manifests_), theirs.Height(manifests_));
+    if (height == 0) break;
+    mine.Open(manifests_, height);
+    theirs.Open(manifests_, height);
+  }
+  return std::make_shared<TableVersion>(manifests_, FileSet{.recent = std::move(mine.links)}, Point(), false);
+}
+
+TableVersionPtr TableVersion::Of(const std::vector<FileRef>& files) const {
+  FileSet set;
+  for (const FileRef& file : files) set.recent.push_back({file.id});
+  return std::make_shared<TableVersion>(manifests_, std::move(set), Point(), false);
 }
 
 std::vector<FileRef> TableVersion::Files() const {

@@ -56,6 +56,12 @@ class TableVersion {
   std::vector<FileRef> Files(Filter keep) const;
   std::vector<FileRef> Files() const;
 
+  // These two give mere sets of files: not committed(), and at no point.
+  /// The files that this has and `other` lacks. The cost follows the difference, not the table.
+  std::shared_ptr<const TableVersion> Without(const TableVersion& other) const;
+  /// Just `files`, each of which some kept version of the table has.
+  std::shared_ptr<const TableVersion> Of(const std::vector<FileRef>& files) const;
+
   const FileSet& file_set() const { return *files_; }
 
  private:

@@ -12,13 +12,14 @@
 namespace firn {
 namespace {
 
-/// Returns whether `node` writes. A plan's writes stand one on another at its root.
-bool LimitFileRows(PlanNode& node, uint64_t rows) {
-  if (!node.Is<TableWriteNode>() && !node.Is<TableChangeNode>()) return false;
+bool Writes(const PlanNode& node) { return node.Is<TableWriteNode>() || node.Is<TableChangeNode>(); }
+
+/// A plan's writes stand one on another at its root.
+void LimitFileRows(PlanNode& node, uint64_t rows) {
+  if (!Writes(node)) return;
   (node.Is<TableWriteNode>() ? node.As<TableWriteNode>().file_rows : node.As<TableChangeNode>().file_rows) =
       rows;
   LimitFileRows(node.input(), rows);
-  return true;
 }
 
 }  // namespace
@@ -43,23 +44,28 @@ void RequireUses(StatementContext& context, const std::vector<ObjectUse>& uses) 
 std::shared_ptr<const PhysicalPlan> Compile(StatementContext& context, BoundQuery query,
                                             std::optional<ResultTarget> result) {
   RequireUses(context, query.uses);
-  const bool writes = LimitFileRows(*query.plan.root, context.account().file_rows());
+  const bool writes = Writes(*query.plan.root);
   const ObjectPtr warehouse =
       context.snapshot().Find(kAccountObject, ObjectKind::kWarehouse, context.state().warehouse);
   const bool has_warehouse = warehouse && context.rights().Has(*warehouse, "USAGE");
   if (writes || !query.tables.empty() || (has_warehouse && MakesRows(query.plan))) context.RequireWarehouse();
+  PhysicalPlan plan = PlanQuery(context, std::move(query), context.settings());
+  plan.result = std::move(result);
+  return std::make_shared<const PhysicalPlan>(std::move(plan));
+}
 
+PhysicalPlan PlanQuery(StatementContext& context, BoundQuery query, const Settings& settings) {
+  LimitFileRows(*query.plan.root, context.account().file_rows());
   std::vector<TableVersionPtr> versions;
   versions.reserve(query.tables.size());
   for (const ScannedTable& table : query.tables) versions.push_back(table.version);
-  PhysicalPlan plan = Optimize(std::move(query.plan), versions, context.settings(),
+  PhysicalPlan plan = Optimize(std::move(query.plan), versions, settings,
                                {.workers = context.workers(),
                                 .optional_rules = !context.account().plain_plans(),
                                 .cancellation = context.bind_inputs().cancellation});
   if (const uint64_t rows = context.account().batch_rows(); rows != 0)
     plan.settings.parameters[kBatchRowsSetting] = std::to_string(rows);
-  plan.result = std::move(result);
-  return std::make_shared<const PhysicalPlan>(std::move(plan));
+  return plan;
 }
 
 uint64_t AddWrittenFiles(StatementContext& context, ObjectId table, std::vector<WrittenFile> written) {

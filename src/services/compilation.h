@@ -18,6 +18,9 @@ void RequireUses(StatementContext& context, const std::vector<ObjectUse>& uses);
 std::shared_ptr<const PhysicalPlan> Compile(StatementContext& context, BoundQuery query,
                                             std::optional<ResultTarget> result = std::nullopt);
 
+/// Plans `query` for the warehouse that has been chosen, and requires nothing.
+PhysicalPlan PlanQuery(StatementContext& context, BoundQuery query, const Settings& settings);
+
 /// While running: adds the files that a plan wrote to `table`, and returns how many rows they hold.
 uint64_t AddWrittenFiles(StatementContext& context, ObjectId table, std::vector<WrittenFile> written);
 

@@ -19,6 +19,12 @@ ObjectKind KindOf(ast::ObjectType type) {
       return ObjectKind::kTable;
     case ast::ObjectType::kView:
       return ObjectKind::kView;
+    case ast::ObjectType::kMaterializedView:
+      return ObjectKind::kMaterializedView;
+    case ast::ObjectType::kDynamicTable:
+      return ObjectKind::kDynamicTable;
+    case ast::ObjectType::kStream:
+      return ObjectKind::kStream;
     case ast::ObjectType::kStage:
       return ObjectKind::kStage;
     case ast::ObjectType::kFileFormat:

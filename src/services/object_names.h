@@ -3,6 +3,7 @@
 #include <string>
 
 #include "catalog/object.h"
+#include "compiler/binder/object_names.h"
 #include "sql/statement.h"
 
 /// The look-ups of compiler/binder/object_names.h, for a handler.

@@ -112,6 +112,7 @@ constexpr Definition kDefinitions[] = {
     {"STATEMENT_QUEUED_TIMEOUT_IN_SECONDS", kCount, "0", "Seconds that a statement waits for a warehouse"},
     {"STATEMENT_TIMEOUT_IN_SECONDS", kRange<0, 604'800>, "172800", "Seconds that a statement may run"},
     {"STRICT_JSON_OUTPUT", kBoolean, "false", "Write only standard JSON in results", Use::kDefaultOnly},
+    {"TEST_COMPARE_ENDS", kBoolean, "false", "Find a query's changes by comparing its two ends", Use::kTests},
     {"TEST_FILE_STEALING", kBoolean, "true", "Let an idle worker take pieces of another's scan", Use::kTests},
     {"TEST_SLOW_WORKER", kRange<-1, 511>, "-1", "The rank of a worker that scans ten times slower",
      Use::kTests},

@@ -30,6 +30,7 @@ Transaction* SessionTransaction::open() const {
 void SessionTransaction::Begin(std::unique_ptr<Transaction> transaction) {
   FIRN_CHECK(current_id_ == 0);
   current_id_ = transaction->id();
+  streams_.Reset(transaction->start());
   transaction_ = std::move(transaction);
 }
 
@@ -41,6 +42,7 @@ CommitResult SessionTransaction::Commit(std::optional<RequestKey> request) {
   const std::unique_ptr<Transaction> transaction = std::move(transaction_);
   const std::vector<std::function<void()>> actions = std::exchange(after_commit_, {});
   last_id_ = current_id_.exchange(0);
+  streams_.Reset(std::nullopt);
   CommitResult result = transaction->Commit(request);
   if (result.repeated) return result;
   for (const auto& action : actions) action();
@@ -55,6 +57,7 @@ void SessionTransaction::RollBack() {
 void SessionTransaction::Abort() {
   transaction_.reset();
   after_commit_.clear();
+  streams_.Reset(std::nullopt);
 }
 
 }  // namespace firn

@@ -10,6 +10,7 @@
 
 #include "base/cancellation.h"
 #include "catalog/transaction.h"
+#include "services/pipelines/stream_reads.h"
 
 namespace firn {
 
@@ -25,6 +26,8 @@ class SessionTransaction {
   uint64_t current_id() const { return current_id_; }
   /// The id of the last one that has ended, or 0.
   uint64_t last_id() const { return last_id_; }
+
+  StreamReads& streams() { return streams_; }
 
   // The rest require the turn.
 
@@ -46,6 +49,7 @@ class SessionTransaction {
   std::timed_mutex turn_;
   std::unique_ptr<Transaction> transaction_;
   std::vector<std::function<void()>> after_commit_;
+  StreamReads streams_;
   std::atomic<uint64_t> current_id_ = 0;
   std::atomic<uint64_t> last_id_ = 0;
 };

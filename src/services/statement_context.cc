@@ -7,6 +7,7 @@
 #include "services/bindings.h"
 #include "services/compilation.h"
 #include "services/loading/staged_table.h"
+#include "services/pipelines/statements.h"
 #include "services/session_transaction.h"
 #include "services/table_functions.h"
 #include "services/upkeep/clustering_information.h"
@@ -79,7 +80,12 @@ BindInputs StatementContext::bind_inputs() {
     return std::move(result.batches);
   };
   inputs.hooks.system_function = [this](const std::string& name, std::span<const ExprPtr> args) {
+    if (name == "SYSTEM$STREAM_HAS_DATA") return StreamHasData(*this, args);
     return ClusteringFunction(*this, query_.control(), name, args);
+  };
+  inputs.hooks.stream = [this](const ObjectPtr& stream) {
+    return stream_reads_.try_emplace(stream->id, session_.transaction().streams().Of(stream, snapshot_->point()))
+        .first->second;
   };
   return inputs;
 }
@@ -105,6 +111,11 @@ ObjectPtr StatementContext::CurrentWarehouse() const {
 void StatementContext::RequireWarehouse() {
   warehouse_ = CurrentWarehouse();
   Require(warehouse_, "USAGE");
+}
+
+void StatementContext::RequireWarehouse(ObjectPtr warehouse, const ObjectPtr& role) {
+  warehouse_ = std::move(warehouse);
+  Require(warehouse_, "USAGE", role);
 }
 
 size_t StatementContext::workers() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <utility>
@@ -68,6 +69,9 @@ class StatementContext {
   /// The files of `table` that earlier statements of the transaction wrote, sorted.
   std::vector<FileId> UncommittedFiles(ObjectId table) const { return transaction_.AddedFiles(table); }
 
+  /// The streams that have been bound, by id.
+  const std::map<ObjectId, StreamRead>& stream_reads() const { return stream_reads_; }
+
   /// While preparing: throws unless the session has `privilege` on `object`; see CheckAccess. If `role` is
   /// given, it is that role which must have it, as a view's owner must.
   void Require(const ObjectPtr& object, std::string_view privilege, const ObjectPtr& role = nullptr) const;
@@ -77,6 +81,8 @@ class StatementContext {
   /// While preparing: has Run use the session's warehouse, at the size that it has now, and not the server's
   /// own worker.
   void RequireWarehouse();
+  /// Likewise for another warehouse, which `role` must be allowed to use.
+  void RequireWarehouse(ObjectPtr warehouse, const ObjectPtr& role);
   /// The number of workers that Run's plans must be fragmented for.
   size_t workers() const;
 
@@ -115,6 +121,7 @@ class StatementContext {
   const SessionContext compiler_session_;
   const BindValues binds_;
 
+  std::map<ObjectId, StreamRead> stream_reads_;
   ObjectPtr warehouse_;
   bool has_run_ = false;
   bool authorized_ = false;

@@ -8,6 +8,7 @@
 #include "base/error_codes.h"
 #include "services/array_binds.h"
 #include "services/kept_reply.h"
+#include "services/pipelines/consumption.h"
 #include "services/session_transaction.h"
 #include "services/staged_binds.h"
 #include "services/statement_context.h"
@@ -40,7 +41,6 @@ Relation RelationOf(const ast::Statement& statement) {
     case kQuery:
     case kExplain:
     case kSetVariables:
-    case kCopyIntoStage:
       return Relation::kReads;
     case kInsert:
     case kMultiInsert:
@@ -49,9 +49,11 @@ Relation RelationOf(const ast::Statement& statement) {
     case kMerge:
     case kTruncate:
     case kCopyIntoTable:
+    case kCopyIntoStage:  // It may consume a stream.
       return Relation::kWrites;
     case kCreateTable:
     case kCreateView:
+    case kCreateStream:
     case kCreateObject:
     case kClone:
     case kAlter:
@@ -123,6 +125,7 @@ class StatementRunner : StatementCall {
     auto context = std::make_unique<StatementContext>(account, session, query, bound, state, transaction,
                                                       std::move(snapshot));
     PreparedStatement prepared = Prepare(*context, statement);
+    TrackStreams(*context, statement, prepared);
     context->Authorize();
     return {std::move(context), std::move(prepared)};
   }

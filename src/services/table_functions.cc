@@ -10,6 +10,7 @@
 #include "services/access/login_history.h"
 #include "services/history/history_functions.h"
 #include "services/loading/functions.h"
+#include "services/pipelines/refresh_history.h"
 #include "services/result_scan.h"
 #include "services/warehouses/metering_history.h"
 
@@ -25,6 +26,7 @@ constexpr TableFunction kTableFunctions[] = {
     {"GET_QUERY_OPERATOR_STATS", QueryOperatorStats},
     {"INFORMATION_SCHEMA.LOGIN_HISTORY", LoginHistoryOfAll},
     {"INFORMATION_SCHEMA.LOGIN_HISTORY_BY_USER", LoginHistoryByUser},
+    {"INFORMATION_SCHEMA.DYNAMIC_TABLE_REFRESH_HISTORY", DynamicTableRefreshHistory},
     {"INFORMATION_SCHEMA.QUERY_HISTORY", QueryHistoryOfAll},
     {"INFORMATION_SCHEMA.QUERY_HISTORY_BY_SESSION", QueryHistoryBySession},
     {"INFORMATION_SCHEMA.QUERY_HISTORY_BY_USER", QueryHistoryByUser},

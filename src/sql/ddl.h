@@ -61,10 +61,18 @@ struct CreateTable : NodeOf<Create, StatementKind::kCreateTable> {
   bool query_is_template = false;  ///< USING TEMPLATE rather than AS.
 };
 
+/// Also of a materialized view or a dynamic table.
 struct CreateView : NodeOf<Create, StatementKind::kCreateView> {
   bool secure = false;
   std::vector<ColumnDefinition> columns;
+  ExprList cluster_by;
   QueryPtr query;  ///< Its `text` is what to store.
+};
+
+struct CreateStream : NodeOf<Create, StatementKind::kCreateStream> {
+  ObjectType source_type = ObjectType::kTable;
+  Name source_name;
+  std::optional<TimePoint> at;
 };
 
 /// CREATE of whatever options alone describe: all but tables and views.
@@ -105,9 +113,12 @@ struct Alter : NodeOf<Statement, StatementKind::kAlter> {
     kClusterBy,         ///< `cluster_by`; none drops the key.
     kSuspendRecluster,
     kResumeRecluster,
-    // Warehouses only.
+    // Dynamic tables and materialized views only.
+    kRefresh,
+    // Those, and warehouses.
     kSuspend,
     kResume,
+    // Warehouses only.
     kResumeIfSuspended,
     kAbortQueries,
   };

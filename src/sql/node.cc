@@ -36,7 +36,7 @@ const Option* FindOption(const Options& options, std::string_view name) {
 
 std::string_view ObjectTypeName(ObjectType type) {
   static constexpr std::string_view kNames[] = {"ACCOUNT",  "DATABASE",  "SCHEMA",      "TABLE",
-                                                "VIEW",     "STAGE",     "FILE FORMAT", "PIPE",
+                                                "VIEW", "MATERIALIZED VIEW", "DYNAMIC TABLE", "STREAM",     "STAGE",     "FILE FORMAT", "PIPE",
                                                 "SEQUENCE", "WAREHOUSE", "ROLE",        "USER"};
   return kNames[static_cast<size_t>(type)];
 }

@@ -42,7 +42,7 @@ struct TimePoint {
 
 /// A table, view, stream or CTE.
 struct NamedTable : NodeOf<Table, TableKind::kNamed> {
-  enum class Changes : uint8_t { kNone, kDefault, kAppendOnly };
+  enum class Changes : uint8_t { kNone, kDefault, kAppendOnly, kFullLog };
 
   Name name;
   Changes changes = Changes::kNone;

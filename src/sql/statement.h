@@ -23,6 +23,7 @@ enum class StatementKind : uint8_t {
   // sql/ddl.h
   kCreateTable,
   kCreateView,
+  kCreateStream,
   kCreateObject,
   kClone,
   kAlter,
@@ -76,6 +77,9 @@ enum class ObjectType : uint8_t {
   kSchema,
   kTable,
   kView,
+  kMaterializedView,
+  kDynamicTable,
+  kStream,
   kStage,
   kFileFormat,
   kPipe,

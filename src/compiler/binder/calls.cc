@@ -64,6 +64,7 @@ std::optional<std::string> SessionText(std::string_view name, const Environment&
 ExprPtr BindLastQueryId(const ast::Call& call, const ExpressionBinder& binder) {
   const auto& query_id = binder.context().inputs().session.query_id;
   if (!query_id) throw NotImplemented("LAST_QUERY_ID");
+  binder.context().volatile_part = "LAST_QUERY_ID";
   return TextOrNull(query_id(IntegerArgument(call, -1, binder)).value_or(""));
 }
 
@@ -88,6 +89,7 @@ ExprPtr BindSystemFunction(const std::string& name, const ast::Call& call, const
   std::vector<ExprPtr> args;
   args.reserve(call.args.size());
   for (const ast::ExprPtr& arg : call.args) args.push_back(BindConstant(*arg, binder.environment()));
+  binder.context().volatile_part = name;
   return hook(name, args);
 }
 
@@ -119,13 +121,14 @@ ExprPtr BindTypeOf(const ast::Call& call, ExpressionBinder& binder) {
 ExprPtr BindContextFunction(const std::string& name, const ast::Call& call, ExpressionBinder& binder) {
   if (const auto text = SessionText(name, binder.environment())) {
     CheckAtMost(0, call);
+    binder.context().volatile_part = name;
     return TextOrNull(*text);
   }
   if (name == "SYSTEM$TYPEOF") return BindTypeOf(call, binder);
   if (name == "SYS_CONNECT_BY_PATH" && binder.hierarchy() != nullptr)
     return binder.hierarchy()->BindPath(call);
   if (name == "LAST_QUERY_ID") return BindLastQueryId(call, binder);
-  if (name.starts_with("SYSTEM$CLUSTERING_") || name.starts_with("SYSTEM$CANCEL_") || name == "SYSTEM$WAIT")
+  if (name.starts_with("SYSTEM$CLUSTERING_") || name.starts_with("SYSTEM$CANCEL_") || name == "SYSTEM$WAIT" || name == "SYSTEM$STREAM_HAS_DATA")
     return BindSystemFunction(name, call, binder);
   if (name == "SEQ1" || name == "SEQ2" || name == "SEQ4" || name == "SEQ8") {
     return BindSequence(call, name.back() - '0', binder);

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "compiler/binder/binder.h"
@@ -57,6 +58,10 @@ class BindContext {
   /// `relation` as a query of its own, with copies of the subplans so far. Requires: it IsSelfContained.
   BoundQuery AsQuery(Relation relation) const;
 
+  /// Whether this is a query whose changes are wanted, which must read nothing but tables as they are.
+  bool is_definition = false;
+  /// If some part has been bound to what will not last, such as CURRENT_USER or AT(...), its name.
+  std::string volatile_part;
   /// The element of array binds that is being bound.
   std::optional<size_t> array_index;
   /// The least ExpressionBinder::depth at which a subquery has found a name outside itself.

@@ -26,6 +26,11 @@ PlanPtr BindJoinCondition(const ast::Expr& on, std::unique_ptr<JoinNode> join, c
 /// An item other than a join, with its aliases.
 FromClause BindTable(const ast::Table& table, const Environment& environment);
 
+/// The rows of a table, view or stream, now or `at` a point.
+Relation ReadRelation(const ObjectPtr& object, std::optional<Point> at, const Environment& environment);
+/// The query that defines `view`.
+Relation ExpandView(const ObjectPtr& view, std::optional<Point> at, BindContext& context);
+
 /// All of `from` as one table with the aliases of `table`, if that has any.
 FromClause ApplyAliases(FromClause from, const ast::Table& table);
 

@@ -84,6 +84,12 @@ struct TableCall {
   std::vector<std::pair<std::string, ExprPtr>> named_args;
 };
 
+/// What a statement reads of a stream.
+struct StreamRead {
+  ObjectPtr stream;  ///< As it was when the transaction first read it.
+  Point end;
+};
+
 /// How the layers above supply FROM items. Each takes its column ids from `plan`, which outlives the
 /// ExternalTable's functions. An item whose hook is not set is not implemented.
 struct BindHooks {
@@ -96,6 +102,7 @@ struct BindHooks {
   std::function<std::optional<ExternalTable>(const TableCall& call, LogicalPlan& plan)> table_function;
   /// The value of a SYSTEM$ function, whose arguments are constants; null if there is no such function.
   std::function<ExprPtr(const std::string& name, std::span<const ExprPtr> args)> system_function;
+  std::function<StreamRead(const ObjectPtr& stream)> stream;
 };
 
 /// All that binding reads.

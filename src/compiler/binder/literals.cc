@@ -53,6 +53,7 @@ ExprPtr BindLiteral(const ast::Literal& literal) {
 ExprPtr BindVariable(const ast::Variable& variable, const Environment& environment) {
   const auto& variables = environment.context.inputs().session.variables;
   const auto found = variables.find(variable.name);
+  environment.context.volatile_part = "a session variable";
   if (found != variables.end()) return found->second;
   throw Error(errors::kUnknownVariable, "Session variable '$" + variable.name + "' does not exist");
 }

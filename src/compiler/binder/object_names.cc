@@ -114,6 +114,12 @@ ObjectPtr ResolveObject(const Snapshot& catalog, const NameContext& names, Objec
   throw Unknown(kind, Qualify(names, kind, name, verb));
 }
 
+void CheckKind(const Object& object, ObjectKind kind) {
+  if (object.kind == kind) return;
+  throw Error(errors::kWrongObjectKind, fmt::format("Object found is of type '{}', not specified type '{}'.",
+                                                    KindName(object.kind), KindName(kind)));
+}
+
 ObjectPtr ResolveRelation(const Snapshot& catalog, const NameContext& names, std::string_view search_path,
                           const ast::Name& name) {
   const bool bare = name.parts.size() == 1;

@@ -21,6 +21,9 @@ ObjectPtr FindObject(const Snapshot& catalog, const NameContext& names, ObjectKi
 ObjectPtr ResolveObject(const Snapshot& catalog, const NameContext& names, ObjectKind kind,
                         const ast::Name& name, std::string_view verb);
 
+/// Throws errors::kWrongObjectKind unless `object` is of exactly `kind`.
+void CheckKind(const Object& object, ObjectKind kind);
+
 /// The table or view that `name` means in a query, where a bare name is looked for along `search_path`, the
 /// session parameter. Throws errors::kUnknownTable.
 ObjectPtr ResolveRelation(const Snapshot& catalog, const NameContext& names, std::string_view search_path,

@@ -44,6 +44,7 @@ FromClause BindSample(const ast::Sample& sample, const Environment& environment)
   BindContext& context = environment.context;
   const NestingMeter::Level level(context.nesting(), sample.position);
   FromClause from = BindFrom(*sample.input, {}, environment);
+  context.volatile_part = "SAMPLE";
   ExprPtr draw = BindFunction("RANDOM", {}, context.settings());
   if (sample.is_row_count) {
     if (sample.seed || sample.by_block) {

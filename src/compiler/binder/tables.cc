@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/error_codes.h"
+#include "compiler/binder/changes.h"
 #include "compiler/binder/common_tables.h"
 #include "compiler/binder/flatten.h"
 #include "compiler/binder/from.h"
@@ -61,43 +62,17 @@ Relation ScanTable(const ObjectPtr& table, std::optional<Point> at, BindContext&
   return {std::move(scan), std::move(columns)};
 }
 
-Relation ExpandView(const ObjectPtr& view, const NameContext& home, std::optional<Point> at,
-                    BindContext& context) {
-  Relation relation;
-  try {
-    relation = BindRelation(*ParseQuery(view->view.query),
-                            {.context = context, .names = home, .in_view = true, .view = view, .at = at});
-  } catch (const Error& error) {
-    const bool is_final = !error.kind().compilation || error.code() == errors::kInvalidView.code ||
-                          error.code() == errors::kLimitExceeded.code;
-    if (is_final) throw;
-    throw Error(errors::kInvalidView,
-                fmt::format("Failure during expansion of view '{}': {}", view->name, error.what()));
-  }
-  const std::vector<ViewColumn>& declared = view->view.columns;
-  if (declared.size() != relation.columns.size()) {
-    throw Error(
-        kViewWidth,
-        fmt::format("View definition for '{}' declared {} column(s), but view query produces {} column(s).",
-                    context.inputs().catalog.QualifiedName(*view), declared.size(), relation.columns.size()));
-  }
-  for (size_t i = 0; i < declared.size(); ++i) relation.columns[i].name = declared[i].name;
-  return relation;
+NameContext HomeOf(const Object& object, const Snapshot& catalog) {
+  const ObjectPtr schema = catalog.Find(object.parent);
+  return {catalog.Find(schema->parent)->name, schema->name};
 }
 
-FromClause ReadObject(const ObjectPtr& object, std::optional<Point> at, const Environment& environment) {
-  BindContext& context = environment.context;
-  const ObjectPtr schema = context.inputs().catalog.Find(object->parent);
-  const NameContext home{context.inputs().catalog.Find(schema->parent)->name, schema->name};
-  if (object->kind != ObjectKind::kView && object->kind != ObjectKind::kTable) {
-    throw NotImplemented(fmt::format("reading a {}", KindName(object->kind)));
-  }
-  context.query().uses.push_back({object, "SELECT", environment.view});
-  Relation relation = object->kind == ObjectKind::kView ? ExpandView(object, home, at, context)
-                                                        : ScanTable(object, at, context);
-  const auto source = std::make_shared<const ColumnSource>(home.database, home.schema, object->name);
+/// `relation` under the name of `object`.
+FromClause AsObject(Relation relation, const Object& object, BindContext& context) {
+  const NameContext home = HomeOf(object, context.inputs().catalog);
+  const auto source = std::make_shared<const ColumnSource>(home.database, home.schema, object.name);
   for (const NamedColumn& named : relation.columns) context.facts(named.column).source = source;
-  return AsTable(std::move(relation), {home.database, home.schema, object->name});
+  return AsTable(std::move(relation), {home.database, home.schema, object.name});
 }
 
 bool IsInInformationSchema(const ast::Name& name) {
@@ -106,7 +81,6 @@ bool IsInInformationSchema(const ast::Name& name) {
 
 FromClause BindNamed(const ast::NamedTable& table, const Environment& environment) {
   BindContext& context = environment.context;
-  if (table.changes != ast::NamedTable::Changes::kNone) throw NotImplemented("CHANGES", table.position);
   if (IsInInformationSchema(table.name)) throw NotImplemented("INFORMATION_SCHEMA", table.position);
   if (auto relation = CommonTables::Read(table, environment)) {
     if (table.at)
@@ -121,8 +95,11 @@ FromClause BindNamed(const ast::NamedTable& table, const Environment& environmen
       environment.in_view ? "$current" : context.settings().Get("SEARCH_PATH", "$current, $public");
   const ObjectPtr object =
       ResolveRelation(context.inputs().catalog, environment.names, search_path, table.name);
-  return ReadObject(object, table.at ? BindTimePoint(*table.at, context.inputs()) : environment.at,
-                    environment);
+  if (table.changes != ast::NamedTable::Changes::kNone)
+    return AsObject(ReadChanges(object, table, environment), *object, context);
+  if (table.at) context.volatile_part = "Time Travel";
+  const std::optional<Point> at = table.at ? BindTimePoint(*table.at, context.inputs()) : environment.at;
+  return AsObject(ReadRelation(object, at, environment), *object, context);
 }
 
 Value ConstantArgument(const ast::Expr& expr, const Type& type, const Environment& environment) {
@@ -214,6 +191,46 @@ FromClause BindUnaliased(const ast::Table& table, const Environment& environment
 }
 
 }  // namespace
+
+Relation ExpandView(const ObjectPtr& view, std::optional<Point> at, BindContext& context) {
+  const NameContext home = HomeOf(*view, context.inputs().catalog);
+  Relation relation;
+  try {
+    relation = BindRelation(*ParseQuery(view->view.query),
+                            {.context = context, .names = home, .in_view = true, .view = view, .at = at});
+  } catch (const Error& error) {
+    const bool is_final = !error.kind().compilation || error.code() == errors::kInvalidView.code ||
+                          error.code() == errors::kLimitExceeded.code;
+    if (is_final) throw;
+    throw Error(errors::kInvalidView,
+                fmt::format("Failure during expansion of view '{}': {}", view->name, error.what()));
+  }
+  const std::vector<ViewColumn>& declared = view->view.columns;
+  if (declared.size() != relation.columns.size()) {
+    throw Error(
+        kViewWidth,
+        fmt::format("View definition for '{}' declared {} column(s), but view query produces {} column(s).",
+                    context.inputs().catalog.QualifiedName(*view), declared.size(), relation.columns.size()));
+  }
+  for (size_t i = 0; i < declared.size(); ++i) relation.columns[i].name = declared[i].name;
+  return relation;
+}
+
+Relation ReadRelation(const ObjectPtr& object, std::optional<Point> at, const Environment& environment) {
+  BindContext& context = environment.context;
+  context.query().uses.push_back({object, "SELECT", environment.view});
+  if (object->kind == ObjectKind::kStream) {
+    if (at) throw Error(errors::kInvalidStatement, "AT and BEFORE cannot be applied to a stream.");
+    return ReadStream(object, environment);
+  }
+  if (object->kind == ObjectKind::kMaterializedView && !at && !context.is_definition)
+    return ReadMaterializedView(object, context);
+  if (object->kind == ObjectKind::kView || object->kind == ObjectKind::kMaterializedView)
+    return ExpandView(object, at, context);
+  if (!context.is_definition && !(environment.in_view && !environment.view))
+    CheckInitialized(*object, context.inputs().catalog);
+  return ScanTable(object, at, context);
+}
 
 FromClause BindTable(const ast::Table& table, const Environment& environment) {
   return ApplyAliases(BindUnaliased(table, environment), table);

@@ -6,8 +6,11 @@
 
 #include "base/error_codes.h"
 #include "compiler/binder/binder.h"
+#include "compiler/binder/object_names.h"
+#include "compiler/changes/stream.h"
 #include "expr/evaluator.h"
 #include "expr/typing.h"
+#include "sql/parser.h"
 
 namespace firn {
 namespace {
@@ -22,12 +25,19 @@ Int128 UtcNanos(const ExprPtr& constant, Settings settings) {
   return Convert(constant, Type::Timestamp(TypeId::kTimestampLtz), settings).integer();
 }
 
+/// The stream's frontier. Its time is the present, since the stream may hold more history than is retained.
+Point PointOfStream(const std::string& name, const BindInputs& inputs) {
+  const Snapshot& catalog = inputs.catalog;
+  const ObjectPtr stream = ResolveObject(catalog, inputs.session.names, ObjectKind::kStream, ParseName(name), "SELECT");
+  CheckKind(*stream, ObjectKind::kStream);
+  return {changes::FrontierOf(*stream).commit, catalog.point().time};
+}
+
 }  // namespace
 
 Point BindTimePoint(const ast::TimePoint& clause, const BindInputs& inputs) {
   using Kind = ast::TimePoint::Kind;
   const SourcePosition position = clause.value->position;
-  if (clause.kind == Kind::kStream) throw NotImplemented("AT(STREAM => ...)", position);
   const Snapshot& catalog = inputs.catalog;
   const Settings& settings = inputs.session.settings;
   const Boundary boundary = clause.before ? Boundary::kBefore : Boundary::kAt;
@@ -38,6 +48,7 @@ Point BindTimePoint(const ast::TimePoint& clause, const BindInputs& inputs) {
     if (inputs.binds.may_be_missing) return catalog.point();
     throw Error(errors::kInvalidParameter, "The point of AT or BEFORE cannot be NULL.", position);
   }
+  if (clause.kind == Kind::kStream) return PointOfStream(Convert(constant, Type::Text(), settings).string(), inputs);
   if (clause.kind == Kind::kStatement) {
     const std::string text = Convert(constant, Type::Text(), settings).string();
     const std::optional<Uuid> statement = Uuid::Parse(text);

@@ -27,6 +27,19 @@ void AbsorbMarkTest(JoinNode& join, Context& context) {
   join.mark_test = nullptr;
 }
 
+/// Only an equality that rejects NULLs can filter a scan.
+void RejectAbsentNulls(JoinNode& join, Context& context) {
+  const auto is_known = [&](const ExprPtr& operand) {
+    return IsNeverNull(*operand, join.input(0), context) || IsNeverNull(*operand, join.input(1), context);
+  };
+  for (ExprPtr& condition : join.conditions) {
+    if (condition->kind == ExprKind::kCompare && condition->op == CompareOp::kSame &&
+        std::ranges::any_of(condition->args, is_known)) {
+      condition = MakeCompare(CompareOp::kEqual, condition->args[0], condition->args[1]);
+    }
+  }
+}
+
 void WeakenType(JoinNode& join, const ColumnSet& rejected) {
   if (join.type == JoinType::kSingle && MatchesAtMostOnce(join)) join.type = JoinType::kLeft;
   if (join.type == JoinType::kFull) {
@@ -80,6 +93,7 @@ class JoinSimplifier {
     if (join.dependent) return Visit(join.input(0), rejected);
     join.conditions = Normalized(join.conditions);
     if (join.mark_test) AbsorbMarkTest(join, context_);
+    RejectAbsentNulls(join, context_);
     WeakenType(join, rejected);
 
     ColumnSet for_right;

@@ -20,7 +20,7 @@ double TableStatistics::Rows(const ScanNode& scan) const { return static_cast<do
 const TableStatistics::Field& TableStatistics::Of(const ScanNode& scan, const ScanColumn& column) {
   const auto [entry, is_new] = fields_.try_emplace({scan.table, column.field});
   Field& field = entry->second;
-  if (!is_new) return field;
+  if (!is_new || tables_.empty()) return field;
   if (column.field >= kOriginFileField) {
     field.distinct = std::max(1.0, Rows(scan));
     return field;

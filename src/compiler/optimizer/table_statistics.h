@@ -22,6 +22,7 @@ class TableStatistics {
     double distinct = 1;
   };
 
+  /// Without `tables`, Of knows nothing, so that a rewrite holds for any rows.
   explicit TableStatistics(std::span<const TableVersionPtr> tables) : tables_(tables) {}
 
   const TableVersion& Version(const ScanNode& scan) const;

@@ -6,6 +6,7 @@
 
 #include "base/error_codes.h"
 #include "expr/aggregates/sketches.h"
+#include "expr/aggregates/repeatable.h"
 #include "expr/typing.h"
 
 namespace firn {
@@ -33,6 +34,7 @@ const AggregateRegistry& Aggregates() {
     AddDigests(all);
     AddFrequentValues(all);
     AddSimilarities(all);
+    AddRepeatable(all);
     return all;
   }();
   return registry;

@@ -1,6 +1,9 @@
 #include <fmt/format.h>
 #include <openssl/evp.h>
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 #include <bit>
 #include <cmath>
 
@@ -136,6 +139,48 @@ class Hash final : public Kernel {
   std::vector<int> scales_;
 };
 
+/// 126 bits that identify a tuple of machine values, and fit NUMBER(38,0). Dynamic tables store them, so the
+/// encoding must never change.
+class RowId final : public Kernel {
+ public:
+  Vector Run(std::span<const Vector> args, size_t rows) override {
+    Buffer<Int128> ids(rows);
+    for (size_t row = 0; row < rows; ++row) {
+      bytes_.clear();
+      for (const Vector& values : args) Encode(values, row);
+      const XXH128_hash_t hash = XXH3_128bits(bytes_.data(), bytes_.size());
+      ids[row] = static_cast<Int128>((UInt128{hash.high64 >> 2} << 64) | hash.low64);
+    }
+    return Vector::Integers(std::move(ids), {0, (Int128{1} << 126) - 1});
+  }
+
+ private:
+  template <class T>
+  void Append(T value) {
+    bytes_.append(reinterpret_cast<const char*>(&value), sizeof value);
+  }
+
+  void Encode(const Vector& values, size_t row) {
+    Append(values.IsNull(row));
+    if (values.IsNull(row)) return;
+    if (values.physical() == Physical::kString) {
+      const std::string_view text = values.StringAt(row).view();
+      Append(uint64_t{text.size()});
+      bytes_ += text;
+    } else if (values.physical() == Physical::kDouble) {
+      // The two zeros are one key, as are all NaNs.
+      const double value = values.DoubleAt(row);
+      Append(std::isnan(value) ? UINT64_MAX : std::bit_cast<uint64_t>(value == 0 ? 0.0 : value));
+    } else {
+      Append(values.IntegerAt(row));
+    }
+  }
+
+  std::string bytes_;
+};
+
+void RowIdText(Int128 id, std::string& out) { out = fmt::format("{:032x}", static_cast<UInt128>(id)); }
+
 ExprPtr BindHash(const FunctionCall& call) {
   std::vector<ExprPtr> keys = call.args();
   for (ExprPtr& key : keys) key = ComparisonKey(key);
@@ -147,6 +192,8 @@ ExprPtr BindHash(const FunctionCall& call) {
 void AddHashing(FunctionRegistry& registry) {
   using enum Behavior;
   registry.ImplementKernel<Hash>("hash", kTotal, KernelInput::kOwnNulls);
+  registry.ImplementKernel<RowId>("row_id", kTotal, KernelInput::kOwnNulls);
+  registry.Implement<RowIdText>("row_id_text", kTotal);
   registry.AddRule("HASH", {1}, BindHash);
   registry.AddScalar<FixedDigest<EVP_md5, true>>("MD5 MD5_HEX", kTotal).Returns(Type::Text(32));
   registry.AddScalar<FixedDigest<EVP_md5, false>>("MD5_BINARY", kTotal).Returns(Type::Binary(16));

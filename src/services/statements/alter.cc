@@ -7,7 +7,12 @@
 #include "base/error_codes.h"
 #include "services/access/statements.h"
 #include "services/loading/statements.h"
+#include "compiler/changes/materialization.h"
+#include "compiler/changes/stream.h"
 #include "services/object_names.h"
+#include "services/pipelines/refresh.h"
+#include "services/pipelines/refresh_options.h"
+#include "services/pipelines/statements.h"
 #include "services/statements/handlers.h"
 #include "services/statements/object_options.h"
 #include "services/warehouses/statements.h"
@@ -18,12 +23,6 @@ namespace {
 using Action = ast::Alter::Action;
 
 constexpr char kDone[] = "Statement executed successfully.";
-
-void CheckKind(const Object& object, ObjectKind kind) {
-  if (object.kind == kind) return;
-  throw Error(errors::kWrongObjectKind, fmt::format("Object found is of type '{}', not specified type '{}'.",
-                                                    KindName(object.kind), KindName(kind)));
-}
 
 /// Keeps the session in its database or schema, when that is `before` and becomes `after`.
 void Follow(StatementContext& context, const Object& before, const Object& after) {
@@ -73,8 +72,12 @@ Object Altered(StatementContext& context, const ast::Alter& statement, Object ob
       if (!IsLoadingOption(object.kind, option)) SetOption(option, object);
     }
     SetLoadingOptions(context, statement.options, object);
+    if (ast::FindOption(statement.options, kRefreshWarehouse) != nullptr)
+      context.Require(WarehouseOf(context, object), "USAGE");
   } else if (statement.action == Action::kUnset) {
     for (const ast::Identifier& name : statement.names) UnsetOption(name, object);
+  } else if (changes::IsMaterialized(object.kind)) {
+    AlterMaterialized(context, statement, object);
   } else if (object.kind == ObjectKind::kView) {
     AlterViewColumns(statement, object);
   } else {
@@ -91,11 +94,14 @@ ObjectPtr ResolveAltered(StatementContext& context, const ast::Alter& statement,
   }
   const bool modifies_container = (kind == ObjectKind::kDatabase || kind == ObjectKind::kSchema) &&
                                   (statement.action == Action::kSet || statement.action == Action::kUnset);
-  ObjectPtr object =
-      ResolveObject(context, kind, statement.name, "ALTER", modifies_container ? "MODIFY" : "OWNERSHIP");
+  const bool operates = kind == ObjectKind::kDynamicTable &&
+                        (statement.action == Action::kSuspend || statement.action == Action::kResume);
+  const char* privilege = modifies_container ? "MODIFY" : operates ? "OPERATE" : "OWNERSHIP";
+  ObjectPtr object = ResolveObject(context, kind, statement.name, "ALTER", privilege);
   // Tools rename views with ALTER TABLE, and COMMENT ON COLUMN does not say which it means.
   const bool suits_views = statement.action == Action::kRename || statement.action == Action::kChangeColumns;
-  if (object->kind != ObjectKind::kView || !suits_views) CheckKind(*object, kind);
+  const bool has_query = object->kind == ObjectKind::kView || changes::IsMaterialized(object->kind);
+  if (!has_query || !suits_views) CheckKind(*object, kind);
   return object;
 }
 
@@ -113,10 +119,13 @@ PreparedStatement PrepareAlter(StatementContext& context, const ast::Alter& stat
   if (statement.if_exists && FindObject(context, kind, statement.name, "ALTER") == nullptr) {
     return {.run = [](StatementResult& result) { result.rows = ResultSet::Status(kDone); }};
   }
+  if (statement.action == Action::kRefresh) return PrepareRefresh(context, statement);
   const ObjectPtr before = ResolveAltered(context, statement, kind);
   if (statement.action == Action::kSwap) return PrepareSwap(context, *before, statement.other);
   return {.run = [&context, before, after = Altered(context, statement, *before)](StatementResult& result) {
     context.transaction().Alter(after);
+    if (changes::ExtensionDays(context.snapshot(), after) > changes::ExtensionDays(context.snapshot(), *before))
+      ExtendStreams(context);
     Follow(context, *before, after);
     result.rows = ResultSet::Status(kDone);
   }};

@@ -5,6 +5,7 @@
 #include "base/error_codes.h"
 #include "compiler/binder/time_points.h"
 #include "services/object_names.h"
+#include "services/pipelines/statements.h"
 #include "services/statements/create.h"
 #include "services/statements/handlers.h"
 #include "services/statements/object_options.h"
@@ -16,14 +17,10 @@ namespace {
 constexpr ErrorKind kClonePersistence{2120, "0A000", true};
 
 ObjectPtr ResolveSource(StatementContext& context, const ast::Clone& statement, const Object& clone) {
-  const bool is_table = clone.kind == ObjectKind::kTable;
+  const bool is_table = NamespaceOf(clone.kind) == ObjectKind::kTable;
   ObjectPtr source =
       ResolveObject(context, clone.kind, statement.source_name, "CLONE", is_table ? "SELECT" : "USAGE");
-  if (source->kind != clone.kind) {
-    throw Error(errors::kWrongObjectKind,
-                fmt::format("Object found is of type '{}', not specified type '{}'.", KindName(source->kind),
-                            KindName(clone.kind)));
-  }
+  CheckKind(*source, clone.kind);
   if (is_table && clone.persistence == Persistence::kPermanent &&
       source->persistence != Persistence::kPermanent) {
     throw Error(kClonePersistence, "A temporary or transient table cannot be cloned to a permanent table.");
@@ -56,6 +53,7 @@ void Settle(StatementContext& context, const ast::Clone& statement, const Object
   if (IsReclustered(clone)) SuspendReclustering(clone, true);
   transaction.Alter(clone);
   SuspendReclusteringWithin(transaction, *snapshot, clone);
+  SettlePipelineClones(context, id);
 
   if (clone.kind == ObjectKind::kSchema) Enter(context, snapshot->Find(clone.parent)->name, clone.name);
   if (clone.kind == ObjectKind::kDatabase) {
@@ -67,7 +65,7 @@ void Settle(StatementContext& context, const ast::Clone& statement, const Object
 
 PreparedStatement PrepareClone(StatementContext& context, const ast::Clone& statement) {
   const ObjectKind kind = KindOf(statement.type);
-  if (kind == ObjectKind::kAccount || (!HoldsData(kind) && kind != ObjectKind::kFileFormat)) {
+  if (kind == ObjectKind::kAccount || (!HoldsData(kind) && kind != ObjectKind::kFileFormat && kind != ObjectKind::kStream)) {
     throw NotImplemented(fmt::format("CREATE {} ... CLONE", KindName(kind)));
   }
   if (statement.persistence == ast::Persistence::kTemporary && kind < ObjectKind::kTable) {

@@ -18,6 +18,9 @@ Object DraftObject(StatementContext& context, const ast::Create& statement);
 /// Throws for an option that is neither DraftObject's nor among `own`.
 void RefuseOtherOptions(const ast::Create& statement, std::initializer_list<std::string_view> own = {});
 
+/// While preparing: gives `view` the statement's query and columns, and requires what the query needs.
+void DefineView(StatementContext& context, const ast::CreateView& statement, Object& view);
+
 /// While running: adds the object, and gives `result` Snowflake's status. None if IF NOT EXISTS skipped it.
 std::optional<ObjectId> CreateObject(StatementContext& context, const ast::Create& statement, Object object,
                                      StatementResult& result);

@@ -8,6 +8,7 @@
 #include "services/access/statements.h"
 #include "services/loading/descriptions.h"
 #include "services/object_names.h"
+#include "services/pipelines/statements.h"
 #include "services/statements/handlers.h"
 #include "services/statements/listing.h"
 #include "services/warehouses/statements.h"
@@ -16,7 +17,7 @@ namespace firn {
 namespace {
 
 bool IsRelation(std::optional<ast::ObjectType> type) {
-  return type == ast::ObjectType::kTable || type == ast::ObjectType::kView;
+  return type == ast::ObjectType::kTable || type == ast::ObjectType::kView || type == ast::ObjectType::kDynamicTable || type == ast::ObjectType::kMaterializedView;
 }
 
 bool IsInKey(const Object& relation, FieldId field, Constraint::Kind kind) {
@@ -51,6 +52,8 @@ PreparedStatement PrepareDescribe(StatementContext& context, const ast::Describe
   if (statement.type == ast::ObjectType::kUser && statement.options.empty()) {
     return PrepareDescribeUser(context, statement);
   }
+  if (statement.type == ast::ObjectType::kStream && statement.options.empty())
+    return PrepareDescribeStream(context, statement);
   if (!IsRelation(statement.type)) throw NotImplemented(fmt::format("DESCRIBE {}", type_name));
   for (const ast::Option& option : statement.options) {
     if (option.name == "TYPE" && EqualsIgnoringCase(option.text, "COLUMNS")) continue;
@@ -84,7 +87,7 @@ PreparedStatement PrepareShowColumns(StatementContext& context, const ast::Show&
   const bool of_one = !statement.in_name.empty() && (!statement.in_type || IsRelation(statement.in_type));
   const std::vector<ObjectPtr> relations =
       of_one ? std::vector{ResolveObject(context, ObjectKind::kTable, statement.in_name, "SHOW", "")}
-             : ObjectsInScope(context, statement, {ObjectKind::kTable, ObjectKind::kView});
+             : ObjectsInScope(context, statement, {ObjectKind::kTable, ObjectKind::kView, ObjectKind::kDynamicTable, ObjectKind::kMaterializedView});
 
   ResultBuilder rows({{"table_name"},
                       {"schema_name"},

@@ -44,11 +44,7 @@ PreparedStatement PrepareDrop(StatementContext& context, const ast::Drop& statem
   }
 
   const ObjectPtr object = ResolveObject(context, kind, statement.name, "DROP", "OWNERSHIP");
-  if (object->kind != kind) {
-    throw Error(errors::kWrongObjectKind,
-                fmt::format("Object found is of type '{}', not specified type '{}'.", KindName(object->kind),
-                            KindName(kind)));
-  }
+  if (kind != ObjectKind::kTable || object->kind != ObjectKind::kDynamicTable) CheckKind(*object, kind);
   CheckMayGo(context, *object);
   return {.run = [&context, object](StatementResult& result) {
     if (object->kind == ObjectKind::kRole) InheritFromRole(context, *object);

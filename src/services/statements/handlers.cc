@@ -4,6 +4,7 @@
 
 #include "services/access/statements.h"
 #include "services/loading/statements.h"
+#include "services/pipelines/statements.h"
 #include "services/warehouses/statements.h"
 
 namespace firn {
@@ -57,6 +58,8 @@ PreparedStatement Prepare(StatementContext& context, const ast::Statement& state
       return PrepareCreateTable(context, statement.As<ast::CreateTable>());
     case kCreateView:
       return PrepareCreateView(context, statement.As<ast::CreateView>());
+    case kCreateStream:
+      return PrepareCreateStream(context, statement.As<ast::CreateStream>());
     case kCreateObject:
       return PrepareCreateObject(context, statement.As<ast::CreateObject>());
     case kClone:

@@ -6,8 +6,11 @@
 
 #include "base/error_codes.h"
 #include "data/collation.h"
+#include "compiler/changes/materialization.h"
+#include "compiler/changes/stream.h"
 #include "data/decimal.h"
 #include "data/scalar_text.h"
+#include "services/pipelines/refresh_options.h"
 
 namespace firn {
 namespace {
@@ -17,7 +20,7 @@ constexpr std::string_view kCollationOption = "DEFAULT_DDL_COLLATION";
 
 /// Options that Snowflake takes for what holds data, and Firn does not yet.
 constexpr std::string_view kUnbuiltOptions[] = {
-    "CATALOG", "ENABLE_SCHEMA_EVOLUTION", "EXTERNAL_VOLUME", "LOG_LEVEL", "MAX_DATA_EXTENSION_TIME_IN_DAYS",
+    "CATALOG", "ENABLE_SCHEMA_EVOLUTION", "EXTERNAL_VOLUME", "LOG_LEVEL",
 };
 
 void CheckIsCommon(ObjectKind kind, std::string_view name, SourcePosition position) {
@@ -32,13 +35,14 @@ void CheckIsCommon(ObjectKind kind, std::string_view name, SourcePosition positi
 
 bool HoldsData(ObjectKind kind) {
   return kind == ObjectKind::kAccount || kind == ObjectKind::kDatabase || kind == ObjectKind::kSchema ||
-         kind == ObjectKind::kTable;
+         kind == ObjectKind::kTable || kind == ObjectKind::kDynamicTable;
 }
 
 bool IsCommonOption(ObjectKind kind, std::string_view name) {
-  if (name == kRetentionOption || name == kCollationOption) return HoldsData(kind);
-  if (name == "CHANGE_TRACKING") return NamespaceOf(kind) == ObjectKind::kTable;
-  if (name == "SECURE") return kind == ObjectKind::kView;
+  if (name == kRetentionOption || name == kCollationOption || name == changes::kExtensionOption) return HoldsData(kind);
+  if (name == "CHANGE_TRACKING") return NamespaceOf(kind) == ObjectKind::kTable && kind != ObjectKind::kStream;
+  if (name == "SECURE") return kind == ObjectKind::kView || kind == ObjectKind::kMaterializedView;
+  if (name == kTargetLag || name == kRefreshWarehouse) return kind == ObjectKind::kDynamicTable;
   return name == "COMMENT";
 }
 
@@ -75,9 +79,15 @@ void SetOption(const ast::Option& option, Object& object) {
     require(ParseDecimal(option.text, 2, 0, days) == ParseStatus::kOk && days >= 0 &&
             days <= (object.persistence == Persistence::kPermanent ? kMaxRetentionDays : 1));
     object.retention_days = static_cast<int>(days);
+  } else if (option.name == changes::kExtensionOption) {
+    Int128 days = 0;
+    require(ParseDecimal(option.text, 2, 0, days) == ParseStatus::kOk && days >= 0 && days <= kMaxRetentionDays);
+    object.properties[option.name] = std::to_string(static_cast<int>(days));
+  } else if (option.name == kTargetLag || option.name == kRefreshWarehouse) {
+    SetRefreshOption(option, object);
   } else {
     const std::optional<bool> on = ParseBoolean(option.text);
-    require(on.has_value());
+    require(on.has_value() && (*on || option.name == "SECURE" || !changes::IsMaterialized(object.kind)));
     (option.name == "SECURE" ? object.view.secure : object.change_tracking) = *on;
   }
 }
@@ -86,10 +96,12 @@ void UnsetOption(const ast::Identifier& name, Object& object) {
   CheckIsCommon(object.kind, name.text, name.position);
   if (name.text == "COMMENT") {
     object.comment.reset();
-  } else if (name.text == kCollationOption) {
+  } else if (name.text == kCollationOption || name.text == changes::kExtensionOption) {
     object.properties.erase(name.text);
   } else if (name.text == kRetentionOption) {
     object.retention_days.reset();
+  } else if (name.text != "SECURE" && changes::IsMaterialized(object.kind)) {
+    throw Error(errors::kInvalidProperty, fmt::format("{} of a {} cannot be unset", name.text, KindName(object.kind)));
   } else {
     (name.text == "SECURE" ? object.view.secure : object.change_tracking) = false;
   }

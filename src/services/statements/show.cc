@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <utility>
 
+#include "compiler/changes/stream.h"
 #include "data/value_text.h"
 #include "results/driver_types.h"
 #include "services/access/statements.h"
 #include "services/loading/descriptions.h"
 #include "services/object_names.h"
+#include "services/pipelines/statements.h"
 #include "services/statements/handlers.h"
 #include "services/statements/listing.h"
 #include "services/statements/object_options.h"
@@ -58,6 +60,8 @@ Value IsCurrent(const Row& row) {
 
 Value KindText(const Row& row) {
   if (row.object.kind == ObjectKind::kDatabase) return TextValue("STANDARD");
+  if (row.object.kind == ObjectKind::kDynamicTable) return TextValue("TABLE");
+  if (row.object.kind == ObjectKind::kMaterializedView) return TextValue("VIEW");
   return row.object.kind == ObjectKind::kSchema ? Value() : TextValue(KindName(row.object.kind));
 }
 
@@ -128,6 +132,8 @@ constexpr ShownColumn kIsSecure{"is_secure",
 constexpr ShownColumn kIsMaterialized{"is_materialized", [](const Row& row) {
                                         return TrueOrFalse(row.object.kind == ObjectKind::kMaterializedView);
                                       }};
+constexpr ShownColumn kIsDynamic{
+    "is_dynamic", [](const Row& row) { return YesOrNo(row.object.kind == ObjectKind::kDynamicTable); }};
 
 /// One SHOW. Drivers read its columns by position.
 struct ObjectListing {
@@ -146,19 +152,19 @@ const ObjectListing* FindListing(std::string_view what) {
       {"SCHEMAS", {kSchema},
        {kCreatedOn, kName, {"is_default", No}, kIsCurrent, kDatabaseName, kOwner, kComment, kOptions,
         kRetentionTime, kOwnerRoleType}},
-      {"TABLES", {kTable},
+      {"TABLES", {kTable, kDynamicTable},
        {kCreatedOn, kName, kDatabaseName, kSchemaName, {"kind", TableKind}, kComment, kClusterBy,
         kRows, kBytes, kOwner, kRetentionTime, kAutomaticClustering, kChangeTracking,
         {"search_optimization", Off}, {"search_optimization_progress", Null, Type::Number()},
         {"search_optimization_bytes", Null, Type::Number()}, {"is_external", No},
         {"enable_schema_evolution", No}, kOwnerRoleType, {"is_event", No}, {"is_hybrid", No},
-        {"is_iceberg", No}, {"is_dynamic", No}, {"is_immutable", No}}},
-      {"VIEWS", {kView},
+        {"is_iceberg", No}, kIsDynamic, {"is_immutable", No}}},
+      {"VIEWS", {kView, kMaterializedView},
        {kCreatedOn, kName, {"reserved", Blank}, kDatabaseName, kSchemaName, kOwner, kComment, kText, kIsSecure,
         kIsMaterialized, kOwnerRoleType, kChangeTracking}},
-      {"OBJECTS", {kTable, kView},
+      {"OBJECTS", {kTable, kView, kDynamicTable, kMaterializedView},
        {kCreatedOn, kName, kDatabaseName, kSchemaName, kKind, kComment, kClusterBy, kRows, kBytes,
-        kOwner, kRetentionTime, kOwnerRoleType, {"is_hybrid", No}, {"is_dynamic", No}, {"is_iceberg", No}}},
+        kOwner, kRetentionTime, kOwnerRoleType, {"is_hybrid", No}, kIsDynamic, {"is_iceberg", No}}},
       {"STAGES", {kStage},
        {kCreatedOn, kName, kDatabaseName, kSchemaName, {"url", StageUrl}, {"has_credentials", StageHasCredentials},
         {"has_encryption_key", No}, kOwner, kComment, {"region", Null}, {"type", StageType}, {"cloud", Null},
@@ -217,6 +223,15 @@ PreparedStatement ShowObjectParameters(StatementContext& context, const ast::Sho
                  TextValue(setter == nullptr ? "" : KindName(setter->kind)),
                  TextValue("For how many days old versions can be read and restored"), TextValue("NUMBER")});
   }
+  if (IsListed(context, statement, std::string(changes::kExtensionOption))) {
+    for (setter = object; setter != nullptr && !setter->properties.contains(changes::kExtensionOption);)
+      setter = context.snapshot().Find(setter->parent);
+    rows.AddRow({TextValue(changes::kExtensionOption),
+                 TextValue(std::to_string(changes::ExtensionDays(context.snapshot(), *object))),
+                 TextValue(std::to_string(changes::kDefaultExtensionDays)),
+                 TextValue(setter == nullptr ? "" : KindName(setter->kind)),
+                 TextValue("For how many days a stream can keep old versions"), TextValue("NUMBER")});
+  }
   return Listing(StatementType::kShow, std::move(rows));
 }
 
@@ -269,6 +284,9 @@ PreparedStatement PrepareShow(StatementContext& context, const ast::Show& statem
     return PrepareShowWarehouseParameters(context, statement);
   }
   if (statement.what == "PARAMETERS") return ShowParameters(context, statement);
+  if (statement.what == "STREAMS") return PrepareShowStreams(context, statement);
+  if (statement.what == "DYNAMIC TABLES") return PrepareShowDynamicTables(context, statement);
+  if (statement.what == "MATERIALIZED VIEWS") return PrepareShowMaterializedViews(context, statement);
   if (statement.what == "LOCKS") return PrepareShowLocks(context, statement);
   if (statement.what == "TRANSACTIONS") return PrepareShowTransactions(context, statement);
   if (statement.what == "VARIABLES") return ShowVariables(context, statement);

@@ -9,6 +9,7 @@
 #include "services/loading/functions.h"
 #include "services/loading/statements.h"
 #include "services/object_names.h"
+#include "services/pipelines/statements.h"
 #include "services/statements/create.h"
 #include "services/statements/handlers.h"
 #include "services/statements/object_options.h"
@@ -77,9 +78,7 @@ PreparedStatement PrepareCreateTable(StatementContext& context, const ast::Creat
   return {.run = run, .plan = std::move(plan)};
 }
 
-PreparedStatement PrepareCreateView(StatementContext& context, const ast::CreateView& statement) {
-  RefuseOtherOptions(statement);
-  Object view = DraftObject(context, statement);
+void DefineView(StatementContext& context, const ast::CreateView& statement, Object& view) {
   const ObjectPtr schema = context.snapshot().Find(view.parent);
   const NameContext home{context.snapshot().Find(schema->parent)->name, schema->name,
                          context.names().is_visible};
@@ -89,7 +88,7 @@ PreparedStatement PrepareCreateView(StatementContext& context, const ast::Create
 
   const bool reads_itself = std::ranges::any_of(query.uses, [&](const ObjectUse& use) {
     return use.object->parent == view.parent && use.object->name == view.name &&
-           use.object->kind == ObjectKind::kView;
+           use.object->kind == view.kind;
   });
   if (reads_itself && statement.on_conflict == ast::OnConflict::kReplace) {
     throw Error(errors::kInvalidView,
@@ -111,6 +110,13 @@ PreparedStatement PrepareCreateView(StatementContext& context, const ast::Create
     }
     view.view.columns.push_back(std::move(column));
   }
+}
+
+PreparedStatement PrepareCreateView(StatementContext& context, const ast::CreateView& statement) {
+  if (statement.type != ast::ObjectType::kView) return PrepareCreateMaterialized(context, statement);
+  RefuseOtherOptions(statement);
+  Object view = DraftObject(context, statement);
+  DefineView(context, statement, view);
   return {.run = [&context, &statement, view = std::move(view)](StatementResult& result) {
     CreateObject(context, statement, view, result);
   }};

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/error_codes.h"
+#include "compiler/changes/materialization.h"
 #include "services/upkeep/clustering_state.h"
 
 namespace firn {
@@ -68,8 +69,9 @@ bool TableKeeper::StepOn(Warehouse& warehouse, QueryControl& control) {
   const SnapshotPtr snapshot = transaction->Read();
   const ObjectPtr table = snapshot->Find(table_);
   if (table == nullptr) return false;
-  const TableReader reader(*table, warehouse, control);
-  const std::vector<FileRef> files = ChooseFiles(*snapshot, *table, reader);
+  const Object stored = changes::WithHiddenColumns(*table);
+  const TableReader reader(stored, warehouse, control);
+  const std::vector<FileRef> files = ChooseFiles(*snapshot, stored, reader);
   if (files.empty()) {
     settled_at_ = snapshot->point().commit;
     return false;

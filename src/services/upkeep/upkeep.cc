@@ -12,6 +12,7 @@
 #include "base/error_codes.h"
 #include "base/log.h"
 #include "base/thread.h"
+#include "services/pipelines/refresh_history.h"
 #include "services/upkeep/collection.h"
 #include "services/upkeep/table_keeper.h"
 #include "services/upkeep/turn.h"
@@ -31,7 +32,8 @@ std::vector<ObjectPtr> AllTables(const Snapshot& snapshot) {
   std::vector<ObjectPtr> tables;
   for (const ObjectPtr& database : snapshot.List(kAccountObject, ObjectKind::kDatabase)) {
     for (const ObjectPtr& schema : snapshot.List(database->id, ObjectKind::kSchema)) {
-      tables.append_range(snapshot.List(schema->id, ObjectKind::kTable));
+      for (const ObjectKind kind : {ObjectKind::kTable, ObjectKind::kDynamicTable, ObjectKind::kMaterializedView})
+        tables.append_range(snapshot.List(schema->id, kind));
     }
   }
   return tables;
@@ -172,6 +174,7 @@ class Upkeep::State {
     collection_.Run();
     account_.history().Expire();
     account_.logins().Expire(Now());
+    RefreshHistory(account_.catalog()).Expire(Now());
   }
 
   static void Report(const std::string& subject) {

@@ -127,6 +127,19 @@ bool ReadWarehouseAction(Cursor& in, ast::Alter& alter) {
   return true;
 }
 
+/// For a dynamic table or a materialized view.
+bool ReadRefreshAction(Cursor& in, ast::Alter& alter) {
+  if (!in.AtAny({"CLUSTER BY", "DROP CLUSTERING KEY", "SUSPEND RECLUSTER", "RESUME RECLUSTER", "ALTER", "MODIFY"})
+           .empty()) {
+    return ReadTableAction(in, alter);
+  }
+  const std::string_view verb = in.AcceptAny({"REFRESH", "SUSPEND", "RESUME"});
+  if (verb.empty()) return false;
+  in.Refuse({"COPY SESSION"}, verb);
+  alter.action = verb == "REFRESH" ? Action::kRefresh : verb == "SUSPEND" ? Action::kSuspend : Action::kResume;
+  return true;
+}
+
 /// Whether the action comes next, so that it is for the session's own user or warehouse.
 bool LacksName(const Cursor& in) {
   return in.At("SET") || in.At("UNSET") || in.At("RESUME IF") || in.At("ABORT ALL") ||
@@ -165,6 +178,9 @@ ast::StatementPtr ReadAlter(Cursor& in) {
   const bool is_own = (is_warehouse || alter->type == ObjectType::kUser) && LacksName(in);
   if (alter->type != ObjectType::kAccount && !is_own) alter->name = ReadObjectName(in);
   if (is_warehouse && ReadWarehouseAction(in, *alter)) return alter;
+  const bool is_refreshed =
+      alter->type == ObjectType::kDynamicTable || alter->type == ObjectType::kMaterializedView;
+  if (is_refreshed && ReadRefreshAction(in, *alter)) return alter;
   const bool has_columns = alter->type == ObjectType::kTable ||
                            (alter->type == ObjectType::kView && (in.At("ALTER") || in.At("MODIFY")));
   if (ReadCommonAction(in, *alter) || (has_columns && ReadTableAction(in, *alter))) return alter;

@@ -24,7 +24,7 @@ void RefuseOtherObjectTypes(const Cursor& in, std::string_view verb) {
              "DATABASE ROLE",
              "DATASET",
              "DBT PROJECT",
-             "DYNAMIC TABLE",
+             "DYNAMIC ICEBERG TABLE",
              "EVENT TABLE",
              "EXTERNAL ACCESS INTEGRATION",
              "EXTERNAL FUNCTION",
@@ -43,7 +43,6 @@ void RefuseOtherObjectTypes(const Cursor& in, std::string_view verb) {
              "LISTING",
              "MANAGED ACCOUNT",
              "MASKING POLICY",
-             "MATERIALIZED VIEW",
              "MODEL",
              "NETWORK POLICY",
              "NETWORK RULE",
@@ -68,7 +67,6 @@ void RefuseOtherObjectTypes(const Cursor& in, std::string_view verb) {
              "SHARE",
              "SNAPSHOT",
              "STORAGE INTEGRATION",
-             "STREAM",
              "STREAMLIT",
              "TAG",
              "TASK"},
@@ -150,15 +148,44 @@ ast::ColumnDefinition ReadViewColumn(Cursor& in) {
   return column;
 }
 
-std::unique_ptr<ast::Create> ReadView(Cursor& in, bool secure) {
+ast::ColumnDefinition ReadDynamicColumn(Cursor& in) {
+  std::vector<ast::Constraint> constraints;
+  ast::ColumnDefinition column = ReadColumnDefinition(in, constraints);
+  if (!constraints.empty() || column.not_null || column.default_value || column.auto_increment) {
+    throw NotImplemented("a constraint or default in a dynamic table", column.name.position);
+  }
+  return column;
+}
+
+std::unique_ptr<ast::Create> ReadView(Cursor& in, ObjectType type, bool secure) {
   auto view = std::make_unique<ast::CreateView>();
   view->secure = secure;
-  ReadProperties(in, *view);
-  if (in.At("(")) view->columns = ReadEnclosedList(in, ReadViewColumn);
-  ReadProperties(in, *view);
+  ast::ExprList* cluster_by = type == ObjectType::kView ? nullptr : &view->cluster_by;
+  ReadProperties(in, *view, cluster_by);
+  if (in.At("(")) {
+    view->columns = ReadEnclosedList(in, type == ObjectType::kDynamicTable ? ReadDynamicColumn : ReadViewColumn);
+  }
+  ReadProperties(in, *view, cluster_by);
+  in.Refuse({"REQUIRE USER", "IMMUTABLE WHERE", "BACKFILL FROM"});
   in.Expect("AS");
   view->query = ReadQuery(in);
   return view;
+}
+
+std::unique_ptr<ast::Create> ReadStream(Cursor& in) {
+  auto stream = std::make_unique<ast::CreateStream>();
+  ReadProperties(in, *stream);
+  in.Expect("ON");
+  in.Refuse({"STAGE"}, "CREATE STREAM ON");
+  if (in.AtAny({"TABLE", "VIEW", "MATERIALIZED VIEW", "DYNAMIC TABLE"}).empty()) {
+    RefuseOtherObjectTypes(in, "CREATE STREAM ON");
+    in.Fail();
+  }
+  stream->source_type = ReadObjectType(in, "CREATE STREAM ON");
+  stream->source_name = ReadObjectName(in);
+  stream->at = ReadTimeTravel(in);
+  ReadProperties(in, *stream);
+  return stream;
 }
 
 std::unique_ptr<ast::Create> ReadClone(Cursor& in) {
@@ -208,7 +235,7 @@ ast::StatementPtr ReadCreate(Cursor& in) {
   bool secure = in.Accept("SECURE");
   const ast::Persistence persistence = ReadPersistence(in);
   secure = secure || in.Accept("SECURE");
-  if (secure && !in.At("VIEW")) {
+  if (secure && in.AtAny({"VIEW", "MATERIALIZED VIEW"}).empty()) {
     RefuseOtherObjectTypes(in, "CREATE");
     in.Fail();
   }
@@ -226,8 +253,11 @@ ast::StatementPtr ReadCreate(Cursor& in) {
     create = ReadClone(in);
   } else if (type == ObjectType::kTable) {
     create = ReadCreateTable(in);
-  } else if (type == ObjectType::kView) {
-    create = ReadView(in, secure);
+  } else if (type == ObjectType::kView || type == ObjectType::kMaterializedView ||
+             type == ObjectType::kDynamicTable) {
+    create = ReadView(in, type, secure);
+  } else if (type == ObjectType::kStream) {
+    create = ReadStream(in);
   } else {
     create = ReadPlainObject(in, type);
   }

@@ -29,8 +29,10 @@ void ReadHistory(Cursor& in, ast::NamedTable& table) {
   if (!table.at) table.at = ReadTimeTravel(in);
   if (!in.Accept("CHANGES (")) return;
   in.Expect("INFORMATION =>");
-  table.changes =
-      in.ExpectAny({"DEFAULT", "APPEND_ONLY"}) == "DEFAULT" ? Changes::kDefault : Changes::kAppendOnly;
+  const std::string_view information = in.ExpectAny({"DEFAULT", "APPEND_ONLY", "FULL_LOG"});
+  table.changes = information == "DEFAULT"    ? Changes::kDefault
+                  : information == "FULL_LOG" ? Changes::kFullLog
+                                              : Changes::kAppendOnly;
   in.Expect(")");
   if (!table.at) table.at = ReadTimeTravel(in);
   if (!table.at) in.Fail();

@@ -1,0 +1,151 @@
+#include "compiler/changes/definition.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/ascii.h"
+#include "base/error_codes.h"
+#include "compiler/changes/row_ids.h"
+#include "compiler/optimizer/passes.h"
+#include "compiler/optimizer/plan_edits.h"
+#include "expr/function_call.h"
+#include "expr/scalar_function.h"
+#include "plan/relational.h"
+#include "plan/sources.h"
+#include "plan/window.h"
+
+namespace firn::changes {
+namespace {
+
+constexpr size_t kMostOperators = 5000;
+
+/// Finds the first part of a plan that has no derivative.
+struct ObstacleSearch {
+  std::string obstacle;
+  std::string volatile_part;
+
+  ObstacleSearch(const LogicalPlan& plan, std::string known) : volatile_part(std::move(known)) {
+    for (const PlanPtr& subplan : plan.shared) Visit(*subplan);
+    Visit(*plan.root);
+  }
+
+  void Visit(const Expr& expr) {
+    if (volatile_part.empty() && expr.kind == ExprKind::kCall &&
+        (expr.function->is_volatile || expr.function->name == "current_timestamp")) {
+      volatile_part = AsciiUpper(expr.function->name);
+    }
+    for (const ExprPtr& arg : expr.args) Visit(*arg);
+  }
+
+  void Visit(const PlanNode& node) {
+    ForEachExpr(node, [&](const ExprPtr& expr) { Visit(*expr); });
+    for (const PlanPtr& input : node.inputs) Visit(*input);
+    switch (node.kind) {
+      case PlanKind::kScan:
+      case PlanKind::kValues:
+      case PlanKind::kGenerate:
+      case PlanKind::kSharedScan:
+      case PlanKind::kFilter:
+      case PlanKind::kProject:
+      case PlanKind::kAggregate:
+      case PlanKind::kSort:
+      case PlanKind::kUnionAll:
+      case PlanKind::kJoin:
+      case PlanKind::kFlatten:
+        return;
+      case PlanKind::kWindow:
+        if (!std::ranges::all_of(node.As<WindowNode>().functions, CanBeRepeatable))
+          obstacle = "FIRST_VALUE, LAST_VALUE or NTH_VALUE over a RANGE frame";
+        return;
+      case PlanKind::kLimit:
+        obstacle = "LIMIT";
+        return;
+      case PlanKind::kRecursion:
+      case PlanKind::kWorkingTable:
+        obstacle = "recursion";
+        return;
+      default:
+        if (node.inputs.empty()) volatile_part = "a stage or a table function";
+        obstacle = "an operator that depends on the order of rows";
+    }
+  }
+};
+
+/// Counts `node` against `room`, and puts a copy of each shared subplan in place of its reader.
+void InlineShared(PlanPtr& node, LogicalPlan& plan, size_t& room) {
+  if (room-- == 0) throw Error(errors::kLimitExceeded, "The query is too large to be differentiated.");
+  if (node->Is<SharedScanNode>()) {
+    const auto& scan = node->As<SharedScanNode>();
+    PlanPtr copy = ClonePlan(*plan.shared[scan.subplan]);
+    const optimizer::ColumnMap renamed = optimizer::GiveFreshColumns(*copy, plan);
+    std::vector<Assignment> assignments;
+    assignments.reserve(scan.columns.size());
+    for (size_t i = 0; i < scan.columns.size(); ++i)
+      assignments.push_back({scan.columns[i], renamed.at(scan.sources[i])});
+    auto project = MakePlan<ProjectNode>(std::move(copy));
+    project->assignments = std::move(assignments);
+    node = std::move(project);
+  }
+  for (PlanPtr& input : node->inputs) InlineShared(input, plan, room);
+}
+
+/// Removes correlation, and brings conditions to the joins, where they give the keys of a change.
+void Normalize(LogicalPlan& plan, const Settings& settings) {
+  optimizer::Context context{plan, optimizer::TableStatistics({}), settings};
+  optimizer::SimplifyExprs(context);
+  do {
+    size_t room = kMostOperators;
+    InlineShared(plan.root, plan, room);
+    plan.shared.clear();
+    optimizer::PruneColumns(context);
+    optimizer::SimplifyJoins(context);
+    optimizer::PushDownPredicates(context);
+  } while (optimizer::UnnestOutermostJoins(context));
+  optimizer::RemoveAliases(context);
+  optimizer::SimplifyJoins(context);
+  optimizer::PushDownPredicates(context);
+  optimizer::PruneColumns(context);
+}
+
+}  // namespace
+
+std::vector<Column> Definition::Columns() const {
+  std::vector<Column> columns = query.plan.output;
+  columns.push_back(row_id);
+  return columns;
+}
+
+Definition Define(BoundQuery query, std::string volatile_part, const Settings& settings) {
+  LogicalPlan& plan = query.plan;
+  const ObstacleSearch search(plan, std::move(volatile_part));
+  if (!search.volatile_part.empty())
+    return {.query = std::move(query), .obstacle = search.volatile_part, .is_volatile = true};
+  if (!search.obstacle.empty()) return {.query = std::move(query), .obstacle = search.obstacle};
+
+  Normalize(plan, settings);
+  const Column inner_id = AddRowIds(plan.root, plan);
+  std::vector<Assignment> results;
+  for (Column& column : plan.output) {
+    results.push_back({plan.NewColumn(column.type), MakeColumn(column)});
+    column = results.back().column;
+  }
+  const Column row_id = plan.NewColumn(kRowIdType);
+  results.push_back({row_id, MakeColumn(inner_id)});
+  plan.root = optimizer::WithProject(std::move(plan.root), std::move(results));
+  return {.query = std::move(query), .row_id = row_id};
+}
+
+Definition DefineOpaque(BoundQuery query, std::string volatile_part) {
+  const bool is_volatile = !ObstacleSearch(query.plan, std::move(volatile_part)).volatile_part.empty();
+  return {.query = std::move(query), .obstacle = "REFRESH_MODE = FULL", .is_volatile = is_volatile};
+}
+
+bool IsMonotonic(const PlanNode& node) {
+  if (node.Is<AggregateNode>() || node.Is<WindowNode>()) return false;
+  if (node.Is<JoinNode>() && node.As<JoinNode>().type != JoinType::kInner) return false;
+  return std::ranges::all_of(node.inputs, [](const PlanPtr& input) { return IsMonotonic(*input); });
+}
+
+ExprPtr RowIdOf(std::vector<ExprPtr> parts) { return Invoke("row_id", std::move(parts), kRowIdType); }
+
+}  // namespace firn::changes

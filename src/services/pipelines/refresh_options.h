@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "catalog/object.h"
+#include "sql/node.h"
+
+/// How a dynamic table or materialized view is kept fresh, as its Object::properties say.
+namespace firn {
+
+inline constexpr std::string_view kTargetLag = "TARGET_LAG";
+inline constexpr std::string_view kRefreshWarehouse = "WAREHOUSE";
+/// INCREMENTAL, ADAPTIVE or FULL.
+inline constexpr std::string_view kRefreshMode = "REFRESH_MODE";
+/// Why AUTO came to FULL.
+inline constexpr std::string_view kRefreshModeReason = "REFRESH_MODE_REASON";
+
+/// Empty if it is not set.
+std::string RefreshProperty(const Object& table, std::string_view name);
+
+/// Sets TARGET_LAG or WAREHOUSE.
+void SetRefreshOption(const ast::Option& option, Object& table);
+/// None for DOWNSTREAM.
+std::optional<int64_t> TargetLagSeconds(const Object& table);
+
+/// None if the scheduler may refresh it.
+std::optional<int64_t> SuspendedSince(const Object& table);
+/// With no `time`, resumes.
+void SuspendRefreshes(Object& table, std::optional<int64_t> time);
+
+}  // namespace firn
