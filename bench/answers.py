@@ -18,27 +18,31 @@ class Answer:
     rows: list[Row]
 
 
-def cells_match(actual: Any, expected: Any) -> bool:
-    """Equal; or, if `expected` is a float, equal to it rounded at the scale of `actual`."""
+def cells_match(actual: Any, expected: Any, tolerance: float = 0) -> bool:
+    """Equal; or, if `expected` is a float, equal to it rounded at the scale of `actual` or within `tolerance`."""
     if actual is None or not isinstance(expected, float):
         return bool(actual == expected)
     if isinstance(actual, float):
         both_nan = math.isnan(actual) and math.isnan(expected)
-        return both_nan or math.isclose(actual, expected, rel_tol=FLOAT_TOLERANCE)
+        return both_nan or math.isclose(actual, expected, rel_tol=FLOAT_TOLERANCE, abs_tol=tolerance)
     if not isinstance(actual, (int, Decimal)):
         return False
     scale = max(LEAST_QUOTIENT_SCALE, -int(Decimal(actual).as_tuple().exponent))
-    return abs(float(actual) - expected) <= 0.5 * 10.0**-scale + FLOAT_TOLERANCE * abs(expected)
+    return abs(float(actual) - expected) <= max(0.5 * 10.0**-scale, tolerance) + FLOAT_TOLERANCE * abs(
+        expected
+    )
 
 
-def first_mismatch(actual: list[Row], expected: list[Row]) -> str | None:
+def first_mismatch(actual: list[Row], expected: list[Row], tolerance: float) -> str | None:
     for ours, theirs in zip(actual, expected, strict=True):
-        if not all(map(cells_match, ours, theirs)):
+        if not all(cells_match(a, b, tolerance) for a, b in zip(ours, theirs, strict=True)):
             return f"{ours} where DuckDB has {theirs}"
     return None
 
 
-def difference(actual: Answer, expected: Answer, ordered_by: tuple[str, ...]) -> str | None:
+def difference(
+    actual: Answer, expected: Answer, ordered_by: tuple[str, ...], tolerance: float = 0
+) -> str | None:
     """How the answers differ, if they do: in their rows, or in the order of the `ordered_by` columns."""
     if len(actual.columns) != len(expected.columns):
         return f"{len(actual.columns)} columns where DuckDB has {len(expected.columns)}"
@@ -53,7 +57,7 @@ def difference(actual: Answer, expected: Answer, ordered_by: tuple[str, ...]) ->
     def canonical(rows: list[Row]) -> list[Row]:
         return sorted(rows, key=lambda row: [(row[at] is None, row[at]) for at in columns])
 
-    if problem := first_mismatch(canonical(actual.rows), canonical(expected.rows)):
+    if problem := first_mismatch(canonical(actual.rows), canonical(expected.rows), tolerance):
         return problem
 
     keys = [expected.columns.index(name) for name in ordered_by]
@@ -61,5 +65,5 @@ def difference(actual: Answer, expected: Answer, ordered_by: tuple[str, ...]) ->
     def sort_keys(rows: list[Row]) -> list[Row]:
         return [tuple(row[at] for at in keys) for row in rows]
 
-    problem = first_mismatch(sort_keys(actual.rows), sort_keys(expected.rows))
+    problem = first_mismatch(sort_keys(actual.rows), sort_keys(expected.rows), tolerance)
     return f"rows out of order: {problem}" if problem else None

@@ -52,6 +52,7 @@ def timed(cursor: Any, sql: str, seconds: list[float]) -> Answer:
 def measure(query: Query, firn: Any, peer: Any, runs: int) -> Measurement:
     """The engines take turns, so that a noisy machine treats them alike. Every run's answer is checked."""
     result = Measurement(query)
+    tolerance = query.rounding.tolerance if query.rounding else 0
     for _ in range(1 + runs):
         expected = timed(peer, query.sql, result.peer)
         try:
@@ -59,7 +60,7 @@ def measure(query: Query, firn: Any, peer: Any, runs: int) -> Measurement:
         except snowflake.connector.Error as error:
             result.problem = f"FAILED: {' '.join(str(error).split())}"
             break
-        if wrong := difference(actual, expected, query.ordered_by):
+        if wrong := difference(actual, expected, query.ordered_by, tolerance):
             result.problem = f"WRONG: {wrong}"
             break
     return result
@@ -89,6 +90,9 @@ def print_summary(results: list[Measurement]) -> None:
         worst = max(right, key=lambda result: result.ratio)
         print(f"The worst ratio is {worst.ratio:.2f}, in query {worst.query.name}.")
     print(f"{len(right)} of {len(results)} answers match DuckDB's.")
+    for result in right:
+        if rounding := result.query.rounding:
+            print(f"Query {result.query.name} is within {rounding.tolerance:g}: {rounding.reason}.")
 
 
 def reads_nothing_again(server: Server, s3: Proxy, firn: Any, queries: list[Query]) -> bool:

@@ -5,12 +5,21 @@ from pathlib import Path
 
 
 @dataclass(frozen=True)
+class Rounding:
+    """Why Snowflake's decimals differ from the floats that DuckDB gives for a query, and by how much at most."""
+
+    reason: str
+    tolerance: float
+
+
+@dataclass(frozen=True)
 class Query:
     name: str
     sql: str
     """Valid in both engines."""
     ordered_by: tuple[str, ...] = ()
     """The result columns that it sorts on. Rows that tie on them may come in any order."""
+    rounding: Rounding | None = None
 
 
 @dataclass(frozen=True)

@@ -50,10 +50,6 @@ std::vector<ExprPtr> Pick(const std::vector<ExprPtr>& exprs, const std::vector<s
   return picked;
 }
 
-bool IsCombinable(const AggregateOutput& output) {
-  return !output.call.distinct && output.call.order_by.empty() && CombiningFunction(output.call).has_value();
-}
-
 /// If the rows that `change` gets come from its target's scan in one pipeline, makes that give them file by
 /// file. Returns whether they do.
 bool StreamChanges(TableChangeNode& change) {
@@ -202,7 +198,7 @@ class Fragmenter {
     }
     for (auto& [column, call] : aggregate.aggregates) {
       partial->aggregates.push_back({plan_.NewColumn(column.type), call});
-      call = {*CombiningFunction(call), {MakeColumn(partial->aggregates.back().column)}, call.type};
+      call = optimizer::Combining(call, MakeColumn(partial->aggregates.back().column));
     }
     aggregate.inputs[0] = std::move(partial);
   }
@@ -216,8 +212,9 @@ class Fragmenter {
     };
     PlanPtr& input = aggregate.inputs[0];
     Placement from = Place(input);
+    if (aggregate.is_partial) return {.is_spread = from.is_spread};
     if (from.is_spread && !Locate(from.keys, key_values()) &&
-        std::ranges::all_of(aggregate.aggregates, IsCombinable)) {
+        std::ranges::all_of(aggregate.aggregates, optimizer::IsCombinable)) {
       SplitAggregate(aggregate);
       from.keys.clear();
       if (aggregate.estimated_rows >= 0 && aggregate.estimated_rows <= kMaxGatheredGroups)

@@ -8,6 +8,7 @@ import random
 INT, TEXT = "int", "varchar"
 COLUMNS = {"id": INT, "k": INT, "a": INT, "b": INT, "s": TEXT}
 TABLE_ROWS = {"t0": 0, "t1": 4, "t2": 9, "t3": 14, "t4": 23}
+FACT_ROWS = 400
 WORDS = ["''", "'a'", "'ab'", "'abc'", "'b'", "'a rather longer text'"]
 COMPARISONS = ["=", "=", "<>", "<", "<=", ">", ">="]
 
@@ -19,15 +20,16 @@ def table_statements(seed):
     def nullable(value):
         return "null" if chance.random() < 0.2 else value
 
-    for name, rows in TABLE_ROWS.items():
+    for name, rows in (TABLE_ROWS | {"facts": FACT_ROWS}).items():
         yield f"create table {name} ({', '.join(f'{column} {kind}' for column, kind in COLUMNS.items())})"
         values = [
             f"({i}, {chance.randint(0, 4)}, {nullable(chance.randint(0, 5))}, "
             f"{nullable(chance.randint(-2, 9))}, {nullable(chance.choice(WORDS))})"
             for i in range(rows)
         ]
-        for first in range(0, rows, 5):
-            yield f"insert into {name} values {', '.join(values[first : first + 5])}"
+        step = max(5, rows // 3)
+        for first in range(0, rows, step):
+            yield f"insert into {name} values {', '.join(values[first : first + step])}"
 
 
 class QueryMaker:
@@ -39,12 +41,39 @@ class QueryMaker:
         self.tables = dict.fromkeys(TABLE_ROWS, COLUMNS)
 
     def query(self):
+        if self.maybe(0.12):
+            return self.star()
         prefix = ""
         if self.maybe(0.15):
             types = [INT, INT, TEXT]
             prefix = f"with w as ({self.select([], 1, types)}) "
             self.tables["w"] = {f"c{i}": kind for i, kind in enumerate(types)}
         return prefix + self.select([], self.pick(1, 2, 2, 3), self.types())
+
+    def star(self):
+        """Totals of the one table that is large enough to be grouped before its joins."""
+        facts = [(f"f.{column}", kind) for column, kind in COLUMNS.items() if column != "id"]
+        rows, others = "from facts f", []
+        for _ in range(self.pick(1, 1, 2)):
+            source, added = self.source([], 0)
+            kind = self.pick("inner", "inner", "inner", "left", "right", "full")
+            rows += f" {kind} join {source} on {self.link(added, facts)}"
+            others += added
+        if self.maybe(0.5):
+            rows += f" where {self.predicate(facts + others, [], self.pick(0, 1))}"
+        choice = (
+            f"case when {self.predicate(others, [], 0)} then f.b {self.pick('', 'else 1', 'else f.a')} end"
+        )
+        totals = [
+            self.pick(
+                self.aggregate(self.pick(facts, facts, others), INT),
+                f"{self.pick('sum', 'count', 'max')}({choice})",
+            )
+            for _ in range(2)
+        ]
+        keys = [self.column(others, TEXT), self.pick(*facts, *others)[0]][: self.pick(1, 2)]
+        grouping = self.pick(", ".join(keys), ", ".join(keys), self.grouping_sets(list(dict.fromkeys(keys))))
+        return f"select {', '.join(keys + totals)} {rows} group by {grouping}"
 
     def maybe(self, probability):
         return self.chance.random() < probability

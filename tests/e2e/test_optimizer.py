@@ -235,6 +235,53 @@ def test_a_common_table_is_shared_only_if_that_saves_work(plan):
     )
 
 
+def test_a_shared_table_drops_what_no_reader_wants(plan):
+    totals = (
+        "with t as (select item, shop, sum(amount) n from sales group by all) select a.n, b.n from t a, t b"
+    )
+    found = plan(f"{totals} where a.item = b.item and a.shop = 1 and b.shop = 2 and b.n > 5")
+    assert "shop in (1, 2)" in found.one("sales").details
+    assert "filter" not in plan(f"{totals} where a.item = b.item and a.shop = 1").one("sales").details
+
+
+def test_a_join_that_multiplies_rows_is_repeated_rather_than_stored(plan):
+    pairs = "with t as (select a.id from sales a join sales b using (item))"
+    assert not plan(f"{pairs} select 1 from t x join t y using (id)").all("WithReference")
+
+
+@pytest.mark.parametrize(
+    ("total", "aggregates"),
+    [
+        ("sum(amount)", 2),
+        ("avg(iff(region = 1, amount, null))", 2),
+        ("sum(100 / amount)", 1),
+        ("sum(amount * region)", 1),
+        ("count(distinct amount)", 1),
+    ],
+)
+def test_rows_are_grouped_before_a_join_where_that_is_safe(plan, total, aggregates):
+    found = plan(f"select name, {total} from sales join shops on shop = shops.id group by name")
+    assert len(found.all("Aggregate")) == aggregates
+
+
+def test_rows_are_not_grouped_early_by_a_unique_key(plan):
+    query = "select b.shop, sum(a.amount) from sales a join sales b using (id) group by 1"
+    assert len(plan(query).all("Aggregate")) == 1
+
+
+def test_a_rollup_is_computed_from_its_finest_grouping(plan):
+    found = plan("select sum(amount) from sales group by rollup (shop, item)")
+    assert (len(found.all("Aggregate")), len(found.all("sales"))) == (3, 1)
+    assert plan("select median(amount) from sales group by rollup (shop, item)").all("GroupingSets")
+
+
+def test_a_filter_is_taken_to_pick_keys_that_are_in_use(plan):
+    join = plan("select 1 from sales join items on shop = items.id where brand = 3 and size = 3").one(
+        "InnerJoin"
+    )
+    assert estimate(join) > 2_000
+
+
 def test_thousands_of_branches_and_columns(sql):
     branches = " union all ".join(f"select {i} as n" for i in range(3000))
     assert sql(f"select count(*) from ({branches}) where n >= 1000") == [(2000,)]

@@ -5,6 +5,7 @@ from decimal import Decimal
 import pytest
 
 from bench.answers import Answer, cells_match, difference
+from bench.tpcds import sort_columns
 
 
 @pytest.mark.parametrize(
@@ -24,6 +25,17 @@ from bench.answers import Answer, cells_match, difference
 )
 def test_cells(actual, expected, same):
     assert cells_match(actual, expected) == same
+
+
+def test_a_tolerance_is_for_floats_only():
+    assert cells_match(Decimal("0.66667"), 2 / 3, 5e-6)
+    assert not cells_match(Decimal("0.66666"), 2 / 3, 5e-6)
+    assert not cells_match(Decimal("0.666667"), Decimal("0.666666"), 5e-6)
+
+
+def test_sort_columns_stop_at_an_expression():
+    sql = "select rank() over (order by c) from t order by t.a desc nulls first, 2, a - c, c limit 9"
+    assert sort_columns(sql, ["A", "b", "c"]) == ("A", "b")
 
 
 def test_only_tied_rows_may_swap():

@@ -71,6 +71,14 @@ void NarrowRange(ValueEstimate& value, const Expr& predicate) {
 
 }  // namespace
 
+ValueEstimate WithinReachOf(ValueEstimate key, double rows, const ValueEstimate& other) {
+  if (!key.range || !other.range || key.range->first >= key.range->second) return key;
+  const auto [low, high] = *key.range;
+  const double overlap = std::min(high, other.range->second) - std::max(low, other.range->first);
+  key.distinct = std::max({1.0, key.distinct * overlap / (high - low), std::min(key.distinct, rows)});
+  return key;
+}
+
 double KeyDomain(std::span<const std::pair<ValueEstimate, ValueEstimate>> keys) {
   double product = 1;
   double widest = 1;
@@ -155,7 +163,7 @@ double Estimator::ScanRows(const ScanNode& scan) {
   }
   double assigned = 0;
   for (const FileRef& file : scan.files) assigned += static_cast<double>(file.rows);
-  return std::min(assigned, rows * Apply(scan.filters));
+  return std::min(scan.files_total == 0 ? rows : assigned, rows * Apply(scan.filters));
 }
 
 double Estimator::AggregateRows(const PlanNode& node) {
@@ -190,6 +198,10 @@ double Estimator::UnionRows(const PlanNode& node) {
       merged.distinct = std::max({merged.distinct, source.distinct, constants});
       merged.source_rows += source.source_rows;
       merged.is_guess |= source.is_guess;
+      if (&sources == all.sources.data() || !source.range) merged.range = source.range;
+      if (!merged.range) continue;
+      merged.range = {std::min(merged.range->first, source.range->first),
+                      std::max(merged.range->second, source.range->second)};
     }
     columns_[all.columns[c].id] = merged;
   }
@@ -319,7 +331,9 @@ double Estimator::Fanout(const JoinNode& join) {
   double covered = 1;  // The share of the left side's values that the right side could have.
   for (const ExprPtr& condition : join.conditions) {
     if (const std::optional<Equality> equality = SplitEquality(*condition, right)) {
-      const auto& key = keys.emplace_back(Of(*equality->outside), Of(*equality->inside));
+      const ValueEstimate left = Of(*equality->outside);
+      const auto& key =
+          keys.emplace_back(left, WithinReachOf(Of(*equality->inside), join.input(1).estimated_rows, left));
       covered = std::min(covered, key.second.distinct / key.first.distinct);
     } else {
       matches *= Selectivity(*condition);

@@ -24,6 +24,10 @@ struct ValueEstimate {
   bool is_guess = false;
 };
 
+/// `key`, of a relation of `rows` rows, where it must equal `other`. A query's filters are taken to pick
+/// values that the other side has: a year of a calendar of centuries is one of the few years with sales.
+ValueEstimate WithinReachOf(ValueEstimate key, double rows, const ValueEstimate& other);
+
 /// The number of pairs of rows among which one is equal in all `keys`. A key of several columns has no more
 /// values than the smaller table has rows, however many its columns have on their own.
 double KeyDomain(std::span<const std::pair<ValueEstimate, ValueEstimate>> keys);

@@ -3,6 +3,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "compiler/optimizer/eager_aggregation.h"
 #include "compiler/optimizer/estimator.h"
 #include "compiler/optimizer/implied_predicates.h"
 #include "compiler/optimizer/join_search.h"
@@ -147,6 +148,12 @@ class JoinRegion {
         added.relations |= Only(relation);
         columns.push_back(member);
       }
+      const ValueEstimate largest = std::ranges::max(added.members, {}, [&](const JoinGraph::Member& member) {
+                                      return member.value.source_rows;
+                                    }).value;
+      for (auto& [relation, value] : added.members) {
+        value = WithinReachOf(value, graph_.relations[relation].rows, largest);
+      }
     }
   }
 
@@ -281,6 +288,9 @@ void Order(PlanPtr& node, Estimator& estimator) {
 void OrderJoins(Context& context) {
   Estimator estimator(context);
   context.ForEachTree([&](PlanPtr& tree) { Order(tree, estimator); });
+  context.ForEachNode([&](PlanPtr& node) {
+    if (node->Is<AggregateNode>()) AggregateEagerly(node->As<AggregateNode>(), estimator, context.plan);
+  });
 }
 
 }  // namespace firn::optimizer

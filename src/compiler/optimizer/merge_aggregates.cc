@@ -9,16 +9,6 @@
 namespace firn::optimizer {
 namespace {
 
-bool SameOrBothNull(const ExprPtr& a, const ExprPtr& b) {
-  return a && b ? SameExpr(*a, *b) && !IsVolatile(*a) : a == b;
-}
-
-bool SameCall(const AggregateCall& a, const AggregateCall& b) {
-  return a.function == b.function && a.type == b.type && a.distinct == b.distinct && a.order_by.empty() &&
-         b.order_by.empty() && SameOrBothNull(a.filter, b.filter) &&
-         std::ranges::equal(a.args, b.args, SameOrBothNull);
-}
-
 void Merge(PlanPtr& node, Context& context) {
   auto& aggregate = node->As<AggregateNode>();
   std::vector<AggregateOutput> kept;

@@ -32,7 +32,9 @@ void RunAllPasses(Context& context) {
   MergeAggregates(context);
   RemoveAliases(context);
   SimplifyJoins(context);
-  PushDownPredicates(context);
+  ArrangeSharedPlans(context, false);
+  PushDownPredicates(context, /*into_shared=*/true);
+  if (CascadeGroupingSets(context)) ArrangeSharedPlans(context, true);
   MergeWindows(context);
   FormTopK(context);
   AssignFiles(context, true);

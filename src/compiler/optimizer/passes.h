@@ -28,7 +28,14 @@ void SimplifyJoins(Context& context);
 
 /// Moves predicates towards the scans, with those that they imply, and turns filtered mark joins into semi
 /// and anti joins. Leaves the right inputs of dependent joins alone.
-void PushDownPredicates(Context& context);
+///
+/// With `into_shared`, a shared subplan also drops the rows that none of its readers wants. That requires
+/// subplans in order of dependence, and no dependent joins.
+void PushDownPredicates(Context& context, bool into_shared = false);
+
+/// Computes the sets of a ROLLUP or CUBE from the finest, each from the last that includes it, rather than
+/// all from the input. Returns whether there were any. May add shared subplans, out of order.
+bool CascadeGroupingSets(Context& context);
 
 /// Computes equal aggregates once.
 void MergeAggregates(Context& context);
@@ -46,7 +53,8 @@ void AssignFiles(Context& context, bool prune);
 /// Tells a TableChangeNode the files that its target's scan was given.
 void AssignChangedFiles(Context& context);
 
-/// Chooses the order and build sides of joins by cost, and sets every node's estimate.
+/// Chooses the order and build sides of joins, and what to group before them, by cost. Sets every node's
+/// estimate.
 void OrderJoins(Context& context);
 
 /// Turns equalities between a join's sides into its keys. One that can fail becomes a key, and so sees every

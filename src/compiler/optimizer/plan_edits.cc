@@ -63,6 +63,10 @@ PlanPtr MakeJoin(JoinType type, PlanPtr left, PlanPtr right, Predicates conditio
   return join;
 }
 
+AggregateCall Combining(const AggregateCall& call, ExprPtr parts) {
+  return {*CombiningFunction(call), {std::move(parts)}, call.type};
+}
+
 PlanPtr EmptyLike(const PlanNode& node) {
   auto values = MakePlan<ValuesNode>();
   values->columns = OutputColumns(node);

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "compiler/optimizer/expr_facts.h"
+#include "expr/aggregate.h"
 #include "plan/join.h"
 #include "plan/plan.h"
 
@@ -14,6 +15,9 @@ PlanPtr WithFilter(PlanPtr input, Predicates predicates);
 PlanPtr WithProject(PlanPtr input, std::vector<Assignment> assignments);
 
 PlanPtr MakeJoin(JoinType type, PlanPtr left, PlanPtr right, Predicates conditions);
+
+/// What gives the result of `call` from `parts`, its results over parts of the group. Requires: IsCombinable.
+AggregateCall Combining(const AggregateCall& call, ExprPtr parts);
 
 /// No rows, with the columns of `node`.
 PlanPtr EmptyLike(const PlanNode& node);

@@ -4,11 +4,14 @@
 
 #include "expr/scalar_function.h"
 #include "plan/defined_columns.h"
-#include "plan/relational.h"
 #include "plan/sources.h"
 
 namespace firn::optimizer {
 namespace {
+
+bool SameOrBothNull(const ExprPtr& a, const ExprPtr& b) {
+  return a && b ? SameExpr(*a, *b) && !IsVolatile(*a) : a == b;
+}
 
 bool RejectsNull(const Predicates& predicates, ColumnId column) {
   ColumnSet rejected;
@@ -91,7 +94,7 @@ bool IsUniqueOn(const PlanNode& node, ColumnSet columns) {
       return node.As<ValuesNode>().rows.size() <= 1;
     case PlanKind::kAggregate: {
       const auto& aggregate = node.As<AggregateNode>();
-      return aggregate.grouping_sets.empty() &&
+      return aggregate.grouping_sets.empty() && !aggregate.is_partial &&
              std::ranges::all_of(aggregate.keys,
                                  [&](const Assignment& key) { return columns.contains(key.column.id); });
     }
@@ -136,6 +139,16 @@ bool IsNeverNull(const Expr& expr, const PlanNode& node, Context& context) {
   const std::string& name = expr.function->name;
   const bool only_resizes = name == "retype" || name == "widen" || name.starts_with("rescale");
   return only_resizes && IsNeverNull(*expr.args[0], node, context);
+}
+
+bool IsCombinable(const AggregateOutput& output) {
+  return !output.call.distinct && output.call.order_by.empty() && CombiningFunction(output.call).has_value();
+}
+
+bool SameCall(const AggregateCall& a, const AggregateCall& b) {
+  return a.function == b.function && a.type == b.type && a.distinct == b.distinct && a.order_by.empty() &&
+         b.order_by.empty() && SameOrBothNull(a.filter, b.filter) &&
+         std::ranges::equal(a.args, b.args, SameOrBothNull);
 }
 
 bool PadsWithNulls(JoinType type, size_t index) {

@@ -3,6 +3,7 @@
 #include "compiler/optimizer/context.h"
 #include "compiler/optimizer/expr_facts.h"
 #include "plan/join.h"
+#include "plan/relational.h"
 
 /// What passes ask of subplans. Each "true" is proven, by the plan's shape or by file statistics; declared
 /// constraints are not enforced, so they prove nothing.
@@ -23,6 +24,12 @@ bool MatchesAtMostOnce(const JoinNode& join);
 
 /// Whether `expr` has a value on every row of `node`. False for columns that are not `node`'s.
 bool IsNeverNull(const Expr& expr, const PlanNode& node, Context& context);
+
+/// Whether its results over parts of a group can be combined.
+bool IsCombinable(const AggregateOutput& output);
+
+/// Whether they give the same result over one group.
+bool SameCall(const AggregateCall& a, const AggregateCall& b);
 
 /// Whether the join makes up NULLs for the columns of its `index`th input.
 bool PadsWithNulls(JoinType type, size_t index);

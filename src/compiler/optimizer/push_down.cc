@@ -52,6 +52,12 @@ class Pusher {
  public:
   explicit Pusher(const Settings& settings) : settings_(settings) {}
 
+  /// What a row of a shared subplan must satisfy for any reader so far to keep it.
+  Predicates WantedOf(uint32_t subplan) {
+    const Predicates& readers = wanted_[subplan];
+    return readers.empty() ? Predicates() : Predicates{Simplify(MakeOr(readers), settings_)};
+  }
+
   /// Makes `node` give only the rows that satisfy `predicates`.
   void Push(PlanPtr& node, Predicates predicates) {
     predicates = Normalized(predicates);
@@ -84,6 +90,8 @@ class Pusher {
         filters = Normalized(filters);
         return;
       }
+      case PlanKind::kSharedScan:
+        return NoteWanted(node.As<SharedScanNode>(), predicates);
       case PlanKind::kProject:
         return PushIntoProject(node.As<ProjectNode>(), predicates);
       case PlanKind::kAggregate:
@@ -105,12 +113,22 @@ class Pusher {
         for (const ExprPtr& key : node.As<WindowNode>().partition_by) {
           if (key->is_column()) keys.insert(key->column);
         }
-        return Push(node.inputs[0],
-                    TakePassing(predicates, [&](const Expr& p) { return UsesOnly(p, keys); }));
+        const auto on_keys = [&](const Expr& predicate) { return UsesOnly(predicate, keys); };
+        Predicates passing = TakePassing(predicates, on_keys);
+        AppendImpliedByOrs(predicates, on_keys, passing);
+        return Push(node.inputs[0], std::move(passing));
       }
       default:
         for (PlanPtr& input : node.inputs) Push(input, {});
     }
+  }
+
+  void NoteWanted(const SharedScanNode& scan, Predicates predicates) {
+    ColumnMap sources;
+    for (size_t i = 0; i < scan.columns.size() && !predicates.empty(); ++i)
+      sources[scan.columns[i].id] = MakeColumn({scan.sources[i], scan.columns[i].type});
+    const Predicates movable = TakeMovable(predicates, [](const Expr&) { return true; });
+    wanted_[scan.subplan].push_back(ReplaceColumns(MakeAnd(movable), sources));
   }
 
   Predicates Rewritten(Predicates predicates, const ColumnMap& definitions) const {
@@ -155,9 +173,12 @@ class Pusher {
       const auto has_key = [&](const std::vector<uint32_t>& set) { return std::ranges::contains(set, i); };
       if (std::ranges::all_of(aggregate.grouping_sets, has_key)) keys.insert(aggregate.keys[i].column.id);
     }
-    Push(aggregate.inputs[0], TakeThrough(aggregate.keys, predicates, [&](const Expr& predicate) {
-           return !keys.empty() && UsesOnly(predicate, keys);
-         }));
+    const auto on_keys = [&](const Expr& predicate) { return !keys.empty() && UsesOnly(predicate, keys); };
+    Predicates passing = TakeThrough(aggregate.keys, predicates, on_keys);
+    Predicates implied;
+    AppendImpliedByOrs(predicates, on_keys, implied);
+    Append(passing, TakeThrough(aggregate.keys, implied, on_keys));
+    Push(aggregate.inputs[0], std::move(passing));
   }
 
   void PushIntoUnion(UnionAllNode& all, const Predicates& predicates) {
@@ -251,12 +272,16 @@ class Pusher {
   }
 
   const Settings& settings_;
+  std::unordered_map<uint32_t, Predicates> wanted_;  // By subplan: a condition for each reader.
 };
 
 }  // namespace
 
-void PushDownPredicates(Context& context) {
-  context.ForEachTree([&](PlanPtr& tree) { Pusher(context.settings).Push(tree, {}); });
+void PushDownPredicates(Context& context, bool into_shared) {
+  Pusher pusher(context.settings);
+  pusher.Push(context.plan.root, {});
+  for (size_t i = context.plan.shared.size(); i-- > 0;)
+    pusher.Push(context.plan.shared[i], into_shared ? pusher.WantedOf(i) : Predicates());
 }
 
 }  // namespace firn::optimizer

@@ -1,6 +1,8 @@
+#include <algorithm>
 #include <optional>
 #include <utility>
 
+#include "compiler/optimizer/estimator.h"
 #include "compiler/optimizer/passes.h"
 #include "compiler/optimizer/plan_edits.h"
 #include "compiler/optimizer/plan_facts.h"
@@ -11,6 +13,8 @@ namespace firn::optimizer {
 namespace {
 
 constexpr size_t kMaxRepeatedRows = 64;
+constexpr size_t kMaxRepeatedNodes = 24;
+constexpr size_t kMaxRepetitions = 8;
 
 /// Whether repeating it costs about as little as reading a stored copy, and gives the same rows.
 bool IsCheap(const PlanNode& node) {
@@ -20,11 +24,30 @@ bool IsCheap(const PlanNode& node) {
   return node.Is<ScanNode>() || node.Is<SharedScanNode>() || node.Is<ValuesNode>();
 }
 
+/// Whether it only joins and unites tables, and keeps most of their rows. To store those would save little,
+/// and would keep each reader's filters from the scans.
+bool KeepsMostRows(PlanNode& tree, Context& context) {
+  Estimator estimator(context);
+  size_t nodes = 0;
+  double scanned = 0;
+  const auto visit = [&](this const auto& self, PlanNode& node) -> bool {
+    const bool is_plain = node.Is<ScanNode>() || node.Is<FilterNode>() || node.Is<ProjectNode>() ||
+                          node.Is<UnionAllNode>() || (node.Is<JoinNode>() && !node.As<JoinNode>().dependent);
+    if (!is_plain || ++nodes > kMaxRepeatedNodes || AnyExpr(node, IsVolatile)) return false;
+    if (!std::ranges::all_of(node.inputs, [&](const PlanPtr& input) { return self(*input); })) return false;
+    if (node.Is<ScanNode>()) scanned += context.statistics.Rows(node.As<ScanNode>());
+    estimator.Annotate(node);
+    return true;
+  };
+  return visit(tree) && tree.estimated_rows >= std::max<double>(scanned / 2, kMaxRepeatedRows);
+}
+
 class Arranger {
  public:
-  Arranger(LogicalPlan& plan, bool inline_some) : plan_(plan), inline_some_(inline_some) {
-    for (PlanPtr& tree : plan.shared) subplans_.push_back({std::move(tree)});
-    plan.shared.clear();
+  Arranger(Context& context, bool inline_some)
+      : context_(context), plan_(context.plan), inline_some_(inline_some) {
+    for (PlanPtr& tree : plan_.shared) subplans_.push_back({std::move(tree)});
+    plan_.shared.clear();
   }
 
   void Run() {
@@ -50,7 +73,9 @@ class Arranger {
   void Settle(Subplan& subplan) {
     if (std::exchange(subplan.is_settled, true)) return;
     Rewrite(subplan.tree);
-    if (inline_some_ && (subplan.readers == 1 || IsCheap(*subplan.tree))) return;
+    if (inline_some_ && (subplan.readers == 1 || IsCheap(*subplan.tree) ||
+                         (subplan.readers <= kMaxRepetitions && KeepsMostRows(*subplan.tree, context_))))
+      return;
     subplan.new_index = plan_.shared.size();
     plan_.shared.push_back(std::move(subplan.tree));
   }
@@ -77,6 +102,7 @@ class Arranger {
     node = WithProject(std::move(tree), std::move(assignments));
   }
 
+  Context& context_;
   LogicalPlan& plan_;
   bool inline_some_;
   std::vector<Subplan> subplans_;
@@ -85,7 +111,7 @@ class Arranger {
 }  // namespace
 
 void ArrangeSharedPlans(Context& context, bool inline_some) {
-  if (!context.plan.shared.empty()) Arranger(context.plan, inline_some).Run();
+  if (!context.plan.shared.empty()) Arranger(context, inline_some).Run();
 }
 
 }  // namespace firn::optimizer
