@@ -22,7 +22,7 @@ constexpr ErrorKind kNestedWindow{2063, "42601", true};
 constexpr ErrorKind kInvalidFrame{2303, "0A000", true};
 constexpr Type kCountType = Type::Number(18);
 
-enum class Family : uint8_t { kRank, kShift, kPick, kRatio, kEvent };
+enum class Family : uint8_t { kRank, kShift, kPick, kRatio, kEvent, kFill };
 
 struct Signature {
   std::string_view name;
@@ -46,6 +46,9 @@ constexpr Signature kSignatures[] = {
     {"RATIO_TO_REPORT", Family::kRatio, 1, 1},
     {"CONDITIONAL_TRUE_EVENT", Family::kEvent, 1, 1},
     {"CONDITIONAL_CHANGE_EVENT", Family::kEvent, 1, 1},
+    {"INTERPOLATE_BFILL", Family::kFill, 1, 1},
+    {"INTERPOLATE_FFILL", Family::kFill, 1, 1},
+    {"INTERPOLATE_LINEAR", Family::kFill, 1, 1},
 };
 
 const Signature* FindSignature(std::string_view name) {
@@ -80,6 +83,8 @@ class WindowCall {
         return BindRatio();
       case Family::kEvent:
         return BindEvent();
+      case Family::kFill:
+        return BindFill();
     }
     FIRN_UNREACHABLE();
   }
@@ -101,7 +106,7 @@ class WindowCall {
     refuse(call_.from_last && name_ != "NTH_VALUE", "FROM FIRST or FROM LAST");
     refuse(signature_ != nullptr && call_.distinct, "DISTINCT");
     refuse(signature_ != nullptr && !call_.within_group.empty(), "WITHIN GROUP clause");
-    refuse(clauses_.frame != nullptr && (Is(Family::kShift) || Is(Family::kRatio) || Is(Family::kEvent)),
+    refuse(clauses_.frame != nullptr && signature_ != nullptr && !Is(Family::kRank) && !Is(Family::kPick),
            "a window frame");
   }
 
@@ -285,6 +290,43 @@ class WindowCall {
     const ExprPtr mark = MakeCase(
         {BindCondition(event, settings_), MakeBoolean(true), MakeNull(Type::Boolean())}, Type::Boolean());
     return Add({.function = "COUNT", .args = {mark}, .type = kCountType}, {}, {FrameBound::Kind::kRows});
+  }
+
+  /// `wanted` at the nearest row, this one or one on the given side of it, that has a `value`.
+  ExprPtr AtNearest(const ExprPtr& value, const ExprPtr& wanted, bool looks_back) const {
+    const FrameBound here{FrameBound::Kind::kRows};
+    return Add({.function = looks_back ? "LAST_VALUE" : "FIRST_VALUE",
+                .args = {wanted, MakeInteger(1, kCountType)},
+                .type = wanted->type,
+                .filter = MakeNot(MakeIsNull(value))},
+               looks_back ? FrameBound() : here, looks_back ? here : FrameBound());
+  }
+
+  ExprPtr BindFill() const {
+    const ExprPtr value = Argument(0);
+    if (name_ != "INTERPOLATE_LINEAR") return AtNearest(value, value, name_ == "INTERPOLATE_FFILL");
+    const bool is_timed = sort_value_->type.id == TypeId::kDate || sort_value_->type.is_timestamp();
+    if (window_.order_by.size() != 1 || !value->type.is_numeric() ||
+        !(is_timed || sort_value_->type.is_numeric())) {
+      throw Error(
+          errors::kInvalidArgumentTypes,
+          "INTERPOLATE_LINEAR takes a number, and one ORDER BY expression: a number, date or timestamp.");
+    }
+    const auto apply = [&](std::string_view function, std::vector<ExprPtr> args) {
+      return BindFunction(function, std::move(args), settings_);
+    };
+    const auto distance_to = [&](const ExprPtr& key) {
+      const ExprPtr from = AtNearest(value, sort_value_, true);
+      return BindCast(
+          is_timed ? apply("DATEDIFF", {MakeText("NANOSECOND"), from, key}) : apply("-", {key, from}),
+          Type::Float(), CastMode::kImplicit, settings_);
+    };
+    const ExprPtr before = AtNearest(value, value, true);
+    const ExprPtr share =
+        apply("DIV0", {distance_to(sort_value_), distance_to(AtNearest(value, sort_value_, false))});
+    const ExprPtr between =
+        apply("+", {before, apply("*", {apply("-", {AtNearest(value, value, false), before}), share})});
+    return MakeCoalesce({value, BindCast(between, value->type, CastMode::kExplicit, settings_)}, value->type);
   }
 
   const ast::Call& call_;

@@ -38,13 +38,14 @@ void FinishUnique(std::span<const Item> items, std::string& out) {
   array.FinishArray(out);
 }
 
-/// Each element, as many times as the array that has it most often.
+/// Each element but SQL NULL, as many times as the array that has it most often.
 void FinishUnion(std::span<const Item> items, std::string& out) {
   ContainerBuilder array;
   std::map<std::string, size_t> added;
   for (const Item& item : items) {
     std::map<std::string, size_t> seen;
     for (size_t i = 0; i < item.value.count(); ++i) {
+      if (item.value.child(i).empty()) continue;
       const std::string key = VariantKey(item.value.child(i));
       if (++seen[key] <= added[key]) continue;
       ++added[key];
