@@ -1,6 +1,6 @@
 #include "plan/outcome.h"
 
-#include <unordered_map>
+#include <algorithm>
 #include <utility>
 
 namespace firn {
@@ -14,15 +14,14 @@ void RowChanges::Merge(RowChanges other) {
 }
 
 void Outcome::Merge(Outcome other) {
-  std::unordered_map<uint32_t, size_t> positions;
-  for (size_t i = 0; i < counters.size(); ++i) positions.emplace(counters[i].node, i);
   for (const OperatorCounters& share : other.counters) {
-    const auto [position, is_new] = positions.emplace(share.node, counters.size());
-    if (is_new) {
-      counters.push_back(share);
+    // Counters stay in order of node, as a profile gives them.
+    const auto position = std::ranges::lower_bound(counters, share.node, {}, &OperatorCounters::node);
+    if (position == counters.end() || position->node != share.node) {
+      counters.insert(position, share);
       continue;
     }
-    OperatorCounters& sum = counters[position->second];
+    OperatorCounters& sum = *position;
     sum.rows += share.rows;
     sum.nanos += share.nanos;
     sum.memory_bytes += share.memory_bytes;

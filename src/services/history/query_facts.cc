@@ -28,8 +28,8 @@ OperatorCounters QueryFacts::Totals() const {
 void AddStep(const PhysicalPlan& plan, const Outcome& outcome, QueryFacts& facts) {
   const uint32_t step = facts.operators.empty() ? 1 : facts.operators.back().step + 1;
   const auto counters_of = [&](uint32_t node) {
-    const auto found = std::ranges::find(outcome.counters, node, &OperatorCounters::node);
-    return found == outcome.counters.end() ? OperatorCounters{.node = node} : *found;
+    const auto found = std::ranges::lower_bound(outcome.counters, node, {}, &OperatorCounters::node);
+    return found == outcome.counters.end() || found->node != node ? OperatorCounters{.node = node} : *found;
   };
   for (ExplainRow& row : ExplainTabular(plan)) {
     if (!row.id) continue;
