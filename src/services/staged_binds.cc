@@ -131,7 +131,7 @@ QueryRequest WithStagedBinds(const StatementCall& call) {
   const StagePlace place =
       ResolveStage(context, context.names(), ParseStageLocation(request.bind_stage), StageUse::kRead);
   context.Authorize();
-  const std::vector<StagedFile> files = place.files.List(place.path);
+  const std::vector<StagedFile> files = place.files->List(place.path);
   const size_t width = call.statement.bind_keys.size();
   if (files.empty() || width == 0) {
     throw Error(errors::kInvalidArgument,
@@ -140,7 +140,7 @@ QueryRequest WithStagedBinds(const StatementCall& call) {
   StagedColumns staged(width);
   for (const StagedFile& file : files) {
     context.cancellation().Check();
-    staged.Read(call.account.store(), file);
+    staged.Read(place.files->store(), file);
   }
 
   const std::map<std::string, TypeId> targets = TargetTypes(context, call.statement);
