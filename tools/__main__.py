@@ -3,7 +3,8 @@
 commands:
   run [ARGS]        build the program and run `firn ARGS`; by default, `firn serve`
   build [TARGETS]   build the program and the unit tests
-  test [ARGS]       run every test; given ARGS, only `pytest ARGS`
+  test [ARGS]       run the tests; given ARGS, only `pytest ARGS`
+  test --all [ARGS] the same, and those of the drivers that need Node.js, Go and Java
   cases ARGS        run .slt files on a new server: --driver 4|5, --size SIZE, --file-rows N, --s3, and more
   crashes [ARGS]    kill servers 200 times under transfers; see `./dev crashes --help`
   fuzz NAME [ARGS]  run a target of tests/fuzz/ under libFuzzer; see `./dev fuzz --help`
@@ -57,8 +58,10 @@ def build_command(options: argparse.Namespace) -> int:
 
 
 def test_command(options: argparse.Namespace) -> int:
-    pytest = [str(python_of("main")), "-m", "pytest", *options.arguments]
-    if options.arguments:
+    arguments = [argument for argument in options.arguments if argument != "--all"]
+    unfiltered = ["-m", ""] if "--all" in options.arguments else []
+    pytest = [str(python_of("main")), "-m", "pytest", *unfiltered, *arguments]
+    if arguments:
         ensure_built(options, "firn")
         return subprocess.call(pytest)
     ensure_built(options)

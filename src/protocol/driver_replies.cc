@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <charconv>
-#include <nlohmann/json.hpp>
 
 #include "base/error_codes.h"
 #include "data/collation.h"
@@ -15,21 +14,16 @@
 namespace firn {
 namespace {
 
-using Json = nlohmann::json;
-
 /// The release of Snowflake whose protocol Firn speaks. Drivers turn features on by it.
 constexpr const char* kServerVersion = "9.0.0";
 constexpr const char* kInProgress = "333333";
 constexpr const char* kInProgressAsync = "333334";
 constexpr std::string_view kSuccessOpening = R"({"success":true,"code":null,"message":null,"data":)";
 
-std::string Dump(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
-
 HttpResponse Success(const Json& data) {
   return HttpResponse::Json(fmt::format("{}{}}}", kSuccessOpening, Dump(data)));
 }
 
-std::string CodeOf(const Error& error) { return fmt::format("{:06}", error.code()); }
 Json OrNull(const std::string& name) { return name.empty() ? Json() : Json(name); }
 Json OrNull(std::optional<int64_t> number) { return number ? Json(*number) : Json(); }
 
@@ -51,26 +45,6 @@ Json Describe(std::span<const Parameter> parameters) {
   return list;
 }
 
-Json Describe(const std::vector<ResultColumn>& columns) {
-  Json list = Json::array();
-  for (const ResultColumn& column : columns) {
-    const DriverType type = DescribeForDrivers(column.type);
-    Json& entry = list.emplace_back();
-    entry["name"] = column.name;
-    entry["type"] = type.name;
-    entry["precision"] = OrNull(type.precision);
-    entry["scale"] = OrNull(type.scale);
-    entry["length"] = OrNull(type.length);
-    entry["byteLength"] = OrNull(type.byte_length);
-    entry["nullable"] = column.nullable;
-    entry["database"] = column.database;
-    entry["schema"] = column.schema;
-    entry["table"] = column.table;
-    entry["collation"] = OrNull(Collation(column.type.collation).ToString());
-  }
-  return list;
-}
-
 void AddSession(const SessionState& session, Json& data) {
   data["finalDatabaseName"] = OrNull(session.database);
   data["finalSchemaName"] = OrNull(session.schema);
@@ -81,7 +55,7 @@ void AddSession(const SessionState& session, Json& data) {
 void AddBinds(const StatementResult& result, Json& data) {
   data["numberOfBinds"] = result.bind_count;
   data["arrayBindSupported"] = result.array_bind_supported;
-  if (result.bind_count > 0) data["metaDataOfBinds"] = Describe(std::vector<ResultColumn>(result.bind_count));
+  if (result.bind_count > 0) data["metaDataOfBinds"] = RowType(std::vector<ResultColumn>(result.bind_count));
 }
 
 void AddChildren(const std::vector<ChildResult>& children, Json& data) {
@@ -94,13 +68,6 @@ void AddChildren(const std::vector<ChildResult>& children, Json& data) {
   }
   data["resultIds"] = ids;
   data["resultTypes"] = types;
-}
-
-Json Describe(const DmlCounts& counts) {
-  return {{"numRowsInserted", counts.inserted},
-          {"numRowsUpdated", counts.updated},
-          {"numRowsDeleted", counts.deleted},
-          {"numDmlDuplicates", counts.duplicates}};
 }
 
 /// The rows are JSON already, and can be large: they are spliced into `data` as text.
@@ -123,6 +90,35 @@ HttpResponse SuccessWithRows(Json data, const Delivery& delivery) {
 }
 
 }  // namespace
+
+std::string CodeOf(const Error& error) { return fmt::format("{:06}", error.code()); }
+
+Json RowType(const std::vector<ResultColumn>& columns) {
+  Json list = Json::array();
+  for (const ResultColumn& column : columns) {
+    const DriverType type = DescribeForDrivers(column.type);
+    Json& entry = list.emplace_back();
+    entry["name"] = column.name;
+    entry["type"] = type.name;
+    entry["precision"] = OrNull(type.precision);
+    entry["scale"] = OrNull(type.scale);
+    entry["length"] = OrNull(type.length);
+    entry["byteLength"] = OrNull(type.byte_length);
+    entry["nullable"] = column.nullable;
+    entry["database"] = column.database;
+    entry["schema"] = column.schema;
+    entry["table"] = column.table;
+    entry["collation"] = OrNull(Collation(column.type.collation).ToString());
+  }
+  return list;
+}
+
+Json DmlStats(const DmlCounts& counts) {
+  return {{"numRowsInserted", counts.inserted},
+          {"numRowsUpdated", counts.updated},
+          {"numRowsDeleted", counts.deleted},
+          {"numDmlDuplicates", counts.duplicates}};
+}
 
 HttpResponse EmptyReply() { return Success(nullptr); }
 
@@ -186,11 +182,11 @@ HttpResponse ResultReply(const Query& query, const Recipient& recipient, const U
   if (result.transfer) return Success(data);
 
   data["version"] = 1;
-  data["rowtype"] = Describe(result.rows.columns);
+  data["rowtype"] = RowType(result.rows.columns);
   data["total"] = data["returned"] = result.RowCount();
   AddSession(result.session, data);
   AddBinds(result, data);
-  if (result.counts) data["stats"] = Describe(*result.counts);
+  if (result.counts) data["stats"] = DmlStats(*result.counts);
   if (!result.children.empty()) AddChildren(result.children, data);
   return SuccessWithRows(std::move(data),
                          Deliver(result, recipient.client, recipient.origin, signer, public_store));

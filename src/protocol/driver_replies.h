@@ -5,12 +5,18 @@
 #include <string_view>
 
 #include "protocol/http.h"
+#include "protocol/json_body.h"
 #include "protocol/url_signer.h"
 #include "services/deployment.h"
 
 /// Writes what drivers expect. Every reply, a failure too, is HTTP 200 with a JSON envelope: drivers answer
 /// most other statuses by trying again.
 namespace firn {
+
+// The SQL API's replies have these parts too.
+std::string CodeOf(const Error& error);
+Json RowType(const std::vector<ResultColumn>& columns);
+Json DmlStats(const DmlCounts& counts);
 
 /// Success, with nothing to say.
 HttpResponse EmptyReply();

@@ -14,6 +14,7 @@ namespace firn {
 
 namespace errors {
 inline constexpr ErrorKind kBadRequest{390400, "08004"};
+inline constexpr ErrorKind kNotRunning{605, "57014"};
 }  // namespace errors
 
 /// The limits on a body, both as sent and once unzipped. Only a query may be large.

@@ -9,6 +9,7 @@
 #include "protocol/driver_replies.h"
 #include "protocol/driver_requests.h"
 #include "protocol/result_chunks.h"
+#include "protocol/sql_api.h"
 #include "protocol/stage_routes.h"
 #include "protocol/test_routes.h"
 #include "protocol/worker_routes.h"
@@ -18,7 +19,6 @@
 namespace firn {
 namespace {
 
-constexpr ErrorKind kNotRunning{605, "57014"};
 /// Drivers poll again without a pause, and give up on a request after a minute.
 constexpr uint32_t kMaxWaitMillis = 45'000;
 
@@ -31,7 +31,7 @@ uint32_t WaitMillis(const HttpRequest& request) {
 }
 
 HttpResponse Abort(const std::shared_ptr<Query>& query) {
-  if (!query) throw Error(kNotRunning, "Identified SQL statement is not currently executing.");
+  if (!query) throw Error(errors::kNotRunning, "Identified SQL statement is not currently executing.");
   query->Cancel();
   return EmptyReply();
 }
@@ -67,6 +67,7 @@ FrontDoor::FrontDoor(Deployment& deployment, std::shared_ptr<Session> trusted)
                         .body = PrometheusText(deployment_.account())};
   });
   AddChunkRoute(router_, deployment_.store(), signer_);
+  AddSqlApiRoutes(router_, deployment_, draining_);
   AddStageRoutes(router_, deployment_, signer_);
   AddWorkerRoutes(router_, deployment_);
   if (deployment_.test_controls()) AddTestRoutes(router_, deployment_);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <set>
 
@@ -49,6 +50,10 @@ ResultFormat ChooseFormat(const StatementResult& result, const ArrowLayout& layo
   const bool would_misread_json = client.app_id == "PythonConnector" &&
                                   std::strtol(client.version.c_str(), nullptr, 10) >= 5 &&
                                   !layout.wide_columns.empty() && !result.chunks.empty();
+  // Go adds the fraction of a negative JSON timestamp to its seconds, and so is up to two seconds out.
+  const auto has_fraction = [](const ResultColumn& c) { return c.type.is_timestamp() && c.type.scale > 0; };
+  if (client.app_id == "Go" && std::ranges::any_of(result.rows.columns, has_fraction))
+    return ResultFormat::kArrow;
   return would_misread_json ? ResultFormat::kArrow : PreferredFormat(client, result.session.parameters);
 }
 

@@ -32,6 +32,8 @@ void AppendDouble(double value, std::string& out) {
 /// The JSON of one column's cells, end to end.
 class ColumnCells {
  public:
+  explicit ColumnCells(std::string_view null) : null_(null) {}
+
   void Encode(const Type& type, const Vector& values) {
     text_.clear();
     bounds_.assign(1, 0);
@@ -85,7 +87,7 @@ class ColumnCells {
     const uint8_t* validity = flat.validity();
     for (size_t row = 0; row < flat.size(); ++row) {
       if (validity != nullptr && validity[row] == 0) {
-        text_ += "null";
+        text_ += null_;
       } else {
         text_ += '"';
         append(values[row]);
@@ -100,6 +102,7 @@ class ColumnCells {
     Each<Int128>(flat.ToWidth(Physical::kInt128), append);
   }
 
+  std::string_view null_;
   std::string text_;
   std::vector<size_t> bounds_;
 };
@@ -119,8 +122,8 @@ void AppendJsonEscaped(std::string_view text, std::string& out) {
   out += text.substr(copied);
 }
 
-void AppendJsonRows(const ResultSet& result, RowRange range, std::string& out) {
-  std::vector<ColumnCells> columns(result.columns.size());
+void AppendJsonRows(const ResultSet& result, RowRange range, std::string& out, std::string_view null) {
+  std::vector<ColumnCells> columns(result.columns.size(), ColumnCells(null));
   std::string_view opening = "[";
   for (const Batch& batch : result.Slice(range.offset, range.rows)) {
     for (size_t i = 0; i < columns.size(); ++i) columns[i].Encode(result.columns[i].type, batch.columns[i]);

@@ -1,9 +1,8 @@
-"""The protocol as Snowflake's Python driver uses it. The last test reruns this file with driver 4."""
+"""The protocol as Snowflake's Python driver uses it. clients/test_driver_4.py reruns this with driver 4."""
 
+import gzip
+import json
 import math
-import os
-import subprocess
-import sys
 import time
 from datetime import UTC, date, datetime, timedelta, timezone
 from datetime import time as time_of_day
@@ -12,8 +11,6 @@ from decimal import Decimal
 import pytest
 import snowflake.connector
 from snowflake.connector.errors import DatabaseError, ProgrammingError
-
-from tools.environments import ENVIRONMENT_OF_DRIVER, python_of
 
 ENDLESS = "select max(random()) from table(generator(rowcount => 1000000000000))"
 DRIVER_4 = snowflake.connector.__version__.startswith("4.")
@@ -122,8 +119,6 @@ def test_large_result_arrives_whole_and_in_order(cursor, last):
 
 
 def test_chunks_agree_on_their_arrow_types(connection):
-    if DRIVER_4:
-        pytest.skip("its Arrow fetches need pandas")
     query = f"select seq8() n, iff(n = 199999, {10**30}, n) from table(generator(rowcount => 200000))"
     table = connection.cursor().execute(query).fetch_arrow_all()
     assert (table.num_rows, [str(t) for t in table.schema.types]) == (200000, ["int64", "decimal128(38, 0)"])
@@ -159,6 +154,37 @@ def test_array_binds(qmark):
     qmark.executemany("insert into t values (?, ?, ?)", rows)
     assert qmark.rowcount == 20
     assert qmark.execute("select * from t order by t").fetchall() == rows
+
+
+def test_array_binds_through_a_stage(qmark):
+    qmark.execute("create table t (n int, s varchar, b binary, t time, d date, seen timestamp_ntz)")
+    qmark.execute("alter session set client_stage_array_binding_threshold = 10")
+    texts = [None, "", 'a,"b"\n', "back\\", "\\N", " 雪 "]
+    days = [date(1970, 1, 2), date(1969, 12, 31), date(1, 1, 1), date(9999, 12, 31), date(2024, 2, 29), None]
+    rows = [
+        (n, text, bytes([n]), time_of_day(n, 2, 3, 4), day, day and datetime.combine(day, time_of_day(n)))
+        for n, (text, day) in enumerate(zip(texts, days, strict=True))
+    ]
+    qmark.execute("begin")
+    qmark.execute("insert into t (n) values (-1)")
+    qmark.executemany("insert into t values (?, ?, ?, ?, ?, ?)", rows)
+    assert qmark.rowcount == len(rows)
+    assert qmark.execute("select * from t where n >= 0 order by n").fetchall() == rows
+    assert len(qmark.execute("show stages like 'SYSTEM%BIND'").fetchall()) == 1
+    qmark.execute("rollback")
+    assert qmark.execute("select * from t").fetchall() == []
+
+
+def test_semi_structured_values_and_files(qmark, tmp_path):
+    row = qmark.execute(
+        "select parse_json(?), parse_json(?)::object, parse_json(?)::array", ["1.5", "{}", "[1]"]
+    )
+    assert [json.loads(cell) for cell in row.fetchone()] == [1.5, {}, [1]]
+    (tmp_path / "a.csv").write_text("1\n")
+    qmark.execute("create stage s")
+    assert qmark.execute(f"put 'file://{tmp_path}/a.csv' @s").fetchone()[6] == "UPLOADED"
+    qmark.execute(f"get @s 'file://{tmp_path}'")
+    assert gzip.decompress((tmp_path / "a.csv.gz").read_bytes()) == b"1\n"
 
 
 def test_errors_carry_number_state_and_query_id(connection):
@@ -204,24 +230,3 @@ def test_async_query_is_watched_and_aborted(connection):
     cursor.execute_async("select 42")
     assert wait_for_end(connection, cursor.sfqid) == "SUCCESS"
     assert cursor.query_result(cursor.sfqid).fetchall() == [(42,)]
-
-
-def test_driver_4_passes_these_too(request):
-    if "RERUN_WITH_DRIVER_4" in os.environ:
-        assert DRIVER_4
-        return
-    find_packages = [
-        python_of(ENVIRONMENT_OF_DRIVER[4]),
-        "-c",
-        "import site; print(site.getsitepackages()[0])",
-    ]
-    packages = subprocess.check_output(find_packages, text=True).strip()
-    path = os.pathsep.join([packages, str(request.config.rootpath)])
-    rerun = subprocess.run(
-        [sys.executable, "-m", "pytest", "-q", __file__],
-        env=os.environ | {"PYTHONPATH": path, "RERUN_WITH_DRIVER_4": "1"},
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    assert rerun.returncode == 0, rerun.stdout + rerun.stderr

@@ -81,7 +81,7 @@ def test_twenty_million_rows_arrive_whole_while_the_server_stays_small(start_ser
         return size
 
     with server.connect() as connection:
-        small_size, small_peak = fetch(4_000_000), peak_bytes(server)
+        small_size, small_peak = fetch(8_000_000), peak_bytes(server)
         size, peak = fetch(20_000_000), peak_bytes(server)
     print(
         f"results of {small_size >> 20} and {size >> 20} MB; peaks of {small_peak >> 20} and {peak >> 20} MB"

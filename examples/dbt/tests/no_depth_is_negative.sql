@@ -1,0 +1,1 @@
+select * from {{ ref('daily_depths') }} where depth_cm < 0
