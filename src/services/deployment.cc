@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "base/error_codes.h"
 #include "base/log.h"
+#include "base/serial.h"
 #include "services/access/authenticator.h"
 #include "services/access/organization.h"
 #include "services/access/query_access.h"
@@ -56,6 +58,19 @@ void AddFailure(const LoginLog& log, LoginEvent event, const Error& error) {
   log.Add(std::move(event));
 }
 
+/// Commits are known by their session and request, so a request that is resent must get the same session id,
+/// on any server. The secret keeps anyone from aiming at the id of another's session.
+uint64_t SessionIdFor(const std::string& secret, const Identity& identity, const SessionOptions& options,
+                      const QueryRequest& request) {
+  Writer facts;
+  facts(secret, identity.user->id, identity.only_role, request.request_id, request.text, options.database,
+        options.schema, options.role);
+  for (const auto& [key, binding] : request.bindings) facts(key, binding.type, binding.values);
+  uint64_t bits = 0;
+  std::memcpy(&bits, SecretDigest(facts.Take()).data(), sizeof bits);
+  return ClientSessionId(bits);
+}
+
 }  // namespace
 
 struct Deployment::State {
@@ -64,6 +79,11 @@ struct Deployment::State {
         clock(organization.clock()),
         stores(organization.stores()),
         account(entry, *stores.metastore, *stores.objects, clock, options, organization) {}
+
+  void Close(Session& session);
+  void CloseOrLeave(Session& session);
+  /// With `alone`, the session is open for just as long as the request runs.
+  std::shared_ptr<Query> Submit(const std::shared_ptr<Session>& session, QueryRequest request, bool alone);
 
   const bool test_controls;
   Clock& clock;
@@ -77,6 +97,55 @@ struct Deployment::State {
   std::optional<Upkeep> upkeep;
   StatementThreads threads{kMaxRunningStatements};  // Last, so that statements end before the rest does.
 };
+
+void Deployment::State::Close(Session& session) {
+  sessions->Remove(session.id());
+  const QueryRegistry::Queries running = account.queries().Running(session.id());
+  for (const auto& query : running) query->Cancel();
+  for (const auto& query : running) query->Wait();
+  {
+    const SessionTransaction::Turn turn = session.transaction().TakeTurn(Cancellation());
+    session.transaction().RollBack();
+  }
+  try {
+    account.DropTemporaryObjects(session.id());
+  } catch (const Error& error) {
+    Log(LogLevel::kWarning, fmt::format("The temporary objects of session {} are left to upkeep: {}",
+                                        session.id(), error.what()));
+  }
+}
+
+std::shared_ptr<Query> Deployment::State::Submit(const std::shared_ptr<Session>& session,
+                                                 QueryRequest request, bool alone) {
+  auto query = std::make_shared<Query>(Query::Origin{.session_id = session->id(),
+                                                     .user = session->user(),
+                                                     .warehouse = session->state().warehouse,
+                                                     .text = request.text,
+                                                     .request_id = request.request_id,
+                                                     .start_time = clock.Now()});
+  if (auto first = account.queries().Add(query); first != query) return first;
+  try {
+    if (alone) sessions->AddTrusted(session);
+    threads.Start([this, session, query, alone, request = std::move(request)] {
+      RunRequest(account, *sessions, *session, request, query);
+      if (alone) CloseOrLeave(*session);
+    });
+  } catch (...) {
+    query->Fail(CurrentError(), clock.Now());
+    account.history().Add(query);
+    account.queries().Retire({query}, clock.Now());
+    if (alone) CloseOrLeave(*session);
+  }
+  return query;
+}
+
+void Deployment::State::CloseOrLeave(Session& session) {
+  try {
+    Close(session);
+  } catch (const Error& error) {
+    Log(LogLevel::kWarning, fmt::format("Session {} is left to expire: {}", session.id(), error.what()));
+  }
+}
 
 Deployment::Deployment(const DeploymentOptions& options)
     : Deployment(options, [&] { return Stores(options); }) {}
@@ -106,13 +175,7 @@ void Deployment::Start(Organization& organization, const AccountEntry& entry) {
 Deployment::~Deployment() {
   state_->upkeep.reset();
   CancelAll();
-  for (const auto& session : state_->sessions->Owned()) {
-    try {
-      Close(session);
-    } catch (const Error& error) {
-      Log(LogLevel::kWarning, fmt::format("Session {} is left to expire: {}", session->id(), error.what()));
-    }
-  }
+  for (const auto& session : state_->sessions->Owned()) state_->CloseOrLeave(*session);
 }
 
 const std::optional<std::string>& Deployment::generated_password() const {
@@ -176,22 +239,7 @@ SessionTicket Deployment::Renew(std::string_view master_token) {
   return Tagged(state_->sessions->Renew(Untagged(master_token, state_->tag)), state_->tag);
 }
 
-void Deployment::Close(const std::shared_ptr<Session>& session) {
-  state_->sessions->Remove(session->id());
-  const QueryRegistry::Queries running = account().queries().Running(session->id());
-  for (const auto& query : running) query->Cancel();
-  for (const auto& query : running) query->Wait();
-  {
-    const SessionTransaction::Turn turn = session->transaction().TakeTurn(Cancellation());
-    session->transaction().RollBack();
-  }
-  try {
-    account().DropTemporaryObjects(session->id());
-  } catch (const Error& error) {
-    Log(LogLevel::kWarning, fmt::format("The temporary objects of session {} are left to upkeep: {}",
-                                        session->id(), error.what()));
-  }
-}
+void Deployment::Close(const std::shared_ptr<Session>& session) { state_->Close(*session); }
 
 void Deployment::EndDeadSessions() {
   for (const auto& abandoned : state_->sessions->Expired()) Close(abandoned);
@@ -201,24 +249,17 @@ void Deployment::EndDeadSessions() {
 }
 
 std::shared_ptr<Query> Deployment::Submit(const std::shared_ptr<Session>& session, QueryRequest request) {
-  auto query = std::make_shared<Query>(Query::Origin{.session_id = session->id(),
-                                                     .user = session->user(),
-                                                     .warehouse = session->state().warehouse,
-                                                     .text = request.text,
-                                                     .request_id = request.request_id,
-                                                     .start_time = clock().Now()});
-  if (auto first = account().queries().Add(query); first != query) return first;
-  try {
-    state_->threads.Start(
-        [&account = account(), &sessions = *state_->sessions, session, query, request = std::move(request)] {
-          RunRequest(account, sessions, *session, request, query);
-        });
-  } catch (...) {
-    query->Fail(CurrentError(), clock().Now());
-    account().history().Add(query);
-    account().queries().Retire({query}, clock().Now());
+  return state_->Submit(session, std::move(request), /*alone=*/false);
+}
+
+std::shared_ptr<Query> Deployment::SubmitAlone(const Identity& identity, const SessionOptions& options,
+                                               QueryRequest request) {
+  std::shared_ptr<Session> session = StartSession(*account().catalog().Read(), identity, options);
+  if (!request.request_id.empty()) {
+    const uint64_t id = SessionIdFor(signing_key(), identity, options, request);
+    session = std::make_shared<Session>(id, session->user(), session->client(), session->state());
   }
-  return query;
+  return state_->Submit(session, std::move(request), /*alone=*/true);
 }
 
 std::shared_ptr<Query> Deployment::FindQuery(const Session& session, Uuid query_id) {

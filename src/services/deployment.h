@@ -108,6 +108,10 @@ class Deployment {
   /// Starts `request` and returns at once. Whatever goes wrong is the query's error. A request id that the
   /// session has used before gives that request's query, and runs nothing.
   std::shared_ptr<Query> Submit(const std::shared_ptr<Session>& session, QueryRequest request);
+  /// As Submit, in a session that ends with the request. A request id counts as used before only with the
+  /// same user, statement, values and place.
+  std::shared_ptr<Query> SubmitAlone(const Identity& identity, const SessionOptions& options,
+                                     QueryRequest request);
   /// A query of the session's user, on any server, that is running or ended within a day; else null.
   std::shared_ptr<Query> FindQuery(const Session& session, Uuid query_id);
   /// The running or recent query that the session started with this request id, else null.

@@ -14,10 +14,7 @@ namespace firn {
 namespace {
 
 /// Random, so that no session can take over the temporary objects of one from before a restart.
-uint64_t NewSessionId() {
-  constexpr uint64_t kTopBit = uint64_t{1} << 52;
-  return kTopBit | (Uuid::Random().low & (kTopBit - 1));
-}
+uint64_t NewSessionId() { return ClientSessionId(Uuid::Random().low); }
 
 /// A default that the user does not hold gives PUBLIC, but a role that was asked for must be held.
 std::string ChooseRole(const Snapshot& snapshot, const Identity& identity, const SessionState& state,
