@@ -34,32 +34,6 @@ constexpr std::string_view kApiParameters[] = {"BINARY_OUTPUT_FORMAT",
                                                "TIME_OUTPUT_FORMAT",
                                                "USE_CACHED_RESULT"};
 
-HttpResponse ApiReply(int status, const Json& body) {
-  HttpResponse response = HttpResponse::Json(Dump(body));
-  response.status = status;
-  return response;
-}
-
-HttpResponse ApiFailure(int status, const Error& error, Json body = Json::object()) {
-  body.update({{"code", CodeOf(error)}, {"sqlState", error.sql_state()}, {"message", error.what()}});
-  return ApiReply(status, body);
-}
-
-Credentials ReadBearer(const HttpRequest& request) {
-  constexpr std::string_view kScheme = "Bearer ";
-  const std::string_view header = request.Header("Authorization").value_or("");
-  if (!header.starts_with(kScheme)) throw Error(kNoBearerToken, "The request has no bearer token.");
-  const std::string_view token = header.substr(kScheme.size());
-  const std::string type = AsciiUpper(request.Header("X-Snowflake-Authorization-Token-Type").value_or(""));
-  if (!type.empty() && type != "KEYPAIR_JWT" && type != "PROGRAMMATIC_ACCESS_TOKEN") {
-    throw NotImplemented("the token type " + type);
-  }
-  const bool is_jwt = type.empty() ? token.starts_with("ey") : type == "KEYPAIR_JWT";
-  return {.kind = is_jwt ? Credentials::Kind::kKeyPair : Credentials::Kind::kAccessToken,
-          .secret = std::string(token),
-          .client_address = request.client_address};
-}
-
 bool FlagInUrl(const HttpRequest& request, std::string_view name, bool otherwise) {
   const std::string text = AsciiLower(request.Parameter(name).value_or(otherwise ? "true" : "false"));
   if (text != "true" && text != "false")
@@ -169,6 +143,32 @@ class SqlApi {
 };
 
 }  // namespace
+
+HttpResponse ApiReply(int status, const Json& body) {
+  HttpResponse response = HttpResponse::Json(Dump(body));
+  response.status = status;
+  return response;
+}
+
+HttpResponse ApiFailure(int status, const Error& error, Json body) {
+  body.update({{"code", CodeOf(error)}, {"sqlState", error.sql_state()}, {"message", error.what()}});
+  return ApiReply(status, body);
+}
+
+Credentials ReadBearer(const HttpRequest& request) {
+  constexpr std::string_view kScheme = "Bearer ";
+  const std::string_view header = request.Header("Authorization").value_or("");
+  if (!header.starts_with(kScheme)) throw Error(kNoBearerToken, "The request has no bearer token.");
+  const std::string_view token = header.substr(kScheme.size());
+  const std::string type = AsciiUpper(request.Header("X-Snowflake-Authorization-Token-Type").value_or(""));
+  if (!type.empty() && type != "KEYPAIR_JWT" && type != "PROGRAMMATIC_ACCESS_TOKEN") {
+    throw NotImplemented("the token type " + type);
+  }
+  const bool is_jwt = type.empty() ? token.starts_with("ey") : type == "KEYPAIR_JWT";
+  return {.kind = is_jwt ? Credentials::Kind::kKeyPair : Credentials::Kind::kAccessToken,
+          .secret = std::string(token),
+          .client_address = request.client_address};
+}
 
 void AddSqlApiRoutes(HttpRouter& router, Deployment& deployment, const std::atomic<bool>& draining) {
   const auto add = [&](const char* method, std::string_view suffix, SqlApi::Action action) {
