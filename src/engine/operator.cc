@@ -38,6 +38,7 @@ class Edge final : public Stage {
     for (size_t first = 0; first < batch.rows; first += most_rows_)
       out().Push(batch.Slice(first, std::min(most_rows_, batch.rows - first)), task);
   }
+  const Cutoff* CutoffOn(size_t position) const override { return out().CutoffOn(position); }
 
  private:
   Execution& execution_;

@@ -17,6 +17,8 @@
 /// of its own, so a chain of streaming operators is one pipeline, and a blocking one ends it.
 namespace firn {
 
+class Cutoff;
+
 /// The columns of the batches on one edge of the plan, in order. No id repeats.
 using Layout = std::vector<Column>;
 
@@ -41,6 +43,9 @@ class Consumer {
   virtual bool Satisfied() const { return false; }
   /// Whether a morsel that has started must go on. False only if satisfied.
   virtual bool WantsMoreOf(Task) const { return true; }
+  /// If there is one, rows may come in any order, and those whose column at this position it rules out need
+  /// not.
+  virtual const Cutoff* CutoffOn(size_t /*position*/) const { return nullptr; }
 };
 
 /// A consumer that hands rows on.

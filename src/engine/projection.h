@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -21,6 +22,17 @@ class Projection final : public Stage {
 
   void Push(Batch batch, Task task) override {
     out().Push({evaluators_.Get(task.slot, exprs_, input(), settings_).Evaluate(batch), batch.rows}, task);
+  }
+
+  const Cutoff* CutoffOn(size_t position) const override {
+    for (size_t i = 0; i < exprs_.size(); ++i) {
+      if (!exprs_[i]->is_column() || exprs_[i]->column != input()[position].id) continue;
+      const Cutoff* cutoff = out().CutoffOn(i);
+      if (cutoff != nullptr &&
+          std::ranges::none_of(exprs_, [](const ExprPtr& expr) { return IsVolatile(*expr); }))
+        return cutoff;
+    }
+    return nullptr;
   }
 
  private:

@@ -72,6 +72,11 @@ void RowFilter::AddJoinFilter(const JoinFilter& filter, size_t position) {
   tests_.insert(tests_.begin(), Test{.positions = {position}, .join_filter = &filter});
 }
 
+void RowFilter::SetCutoff(size_t position, std::optional<Bounds> bounds) {
+  if (std::exchange(has_cutoff_, bounds.has_value())) ranges_.pop_back();
+  if (bounds) ranges_.push_back({position, *bounds});
+}
+
 void RowFilter::ApplyRanges(const Batch& batch, size_t first, Survivors& survivors) const {
   const size_t count = survivors.count;
   for (const Range& range : ranges_) {

@@ -21,6 +21,9 @@ class RowFilter {
   /// `filter` tests the column at `position`. It is set aside for a while whenever it rejects little.
   void AddJoinFilter(const JoinFilter& filter, size_t position);
 
+  /// From now on also rejects rows whose integer at `position` is NULL or outside `bounds`, if there are any.
+  void SetCutoff(size_t position, std::optional<Bounds> bounds);
+
   /// The passing rows of the first `columns` columns, among `count` rows from `first`.
   Batch Apply(const Batch& batch, size_t columns, size_t first, size_t count);
   Batch Apply(const Batch& batch, size_t columns) { return Apply(batch, columns, 0, batch.rows); }
@@ -59,7 +62,8 @@ class RowFilter {
   Survivors Find(const Batch& batch, size_t first, size_t count);
   void Adapt();
 
-  std::vector<Range> ranges_;
+  std::vector<Range> ranges_;  // The cutoff's is the last.
+  bool has_cutoff_ = false;
   std::vector<Test> tests_;
   size_t batches_ = 0;
 };

@@ -8,7 +8,10 @@
 #include "data/hash.h"
 #include "engine/join/join_filter.h"
 #include "engine/operators.h"
+#include "engine/read_ahead.h"
 #include "engine/row_filter.h"
+#include "engine/sort/cutoff.h"
+#include "engine/spill/pressure.h"
 #include "expr/pruning.h"
 #include "plan/sources.h"
 #include "storage/column_cache.h"
@@ -50,22 +53,25 @@ class Scan {
   }
 
   void Run(Consumer& out) {
-    const auto queue = std::make_shared<PieceQueue>(FindPieces());
+    std::vector<ScanPiece> pieces = FindPieces();
+    AdoptCutoff(out, pieces);
+    const auto queue = std::make_shared<PieceQueue>(pieces);
     const bool shares_work = SharesWork();
     if (shares_work) execution_.peers.Offer(node_.id, queue);
-    ScanAll(*queue, piece_count_, out);
+    ScanAll(*queue, pieces, out);
     if (shares_work) ScanStolen(queue->NanosPerPiece(), out);
     execution_.outcome.scan_balance += balance_;
 
     OperatorCounters& counters = counters_.front();
     for (const File& file : files_) {
+      counters.bytes_read += file.bytes_read;
       if (!file.is_owned) {
         counters.files_stolen += file.scanned ? 1 : 0;
         continue;
       }
       ++counters.files_total;
-      counters.files_pruned += file.row_groups.empty() ? 1 : 0;
-      counters.files_cached += file.scanned && !file.fetched ? 1 : 0;
+      counters.files_pruned += file.row_groups.size() == file.row_groups_cut ? 1 : 0;
+      counters.files_cached += file.scanned && file.bytes_read == 0 ? 1 : 0;
     }
     if (execution_.peers.rank() == 0) {
       counters.files_total += node_.files_total - node_.files.size();
@@ -79,7 +85,8 @@ class Scan {
     std::shared_ptr<const PartitionLayout> layout;
     std::vector<size_t> row_groups;  // Those that may hold a wanted row.
     std::atomic<bool> scanned = false;
-    std::atomic<bool> fetched = false;
+    std::atomic<size_t> row_groups_cut = 0;
+    std::atomic<uint64_t> bytes_read = 0;
   };
 
   /// This worker's pieces that may hold a wanted row.
@@ -90,8 +97,9 @@ class Scan {
       files_[index].is_owned = execution_.Owns(node_.files[index].id);
       if (files_[index].is_owned) owned.push_back(index);
     }
+    LoadLayouts(owned);
     ForEachPart(node_, owned.size(), execution_, [&](size_t index, size_t slot) {
-      File& file = LoadLayout(owned[index], slot);
+      File& file = files_[owned[index]];
       for (size_t row_group = 0; row_group < file.layout->row_groups.size(); ++row_group) {
         if (MayMatch(*file.layout, row_group)) {
           file.row_groups.push_back(row_group);
@@ -109,7 +117,6 @@ class Scan {
         if (node_.whole_files) break;
       }
     }
-    piece_count_ = pieces.size();
     return pieces;
   }
 
@@ -117,12 +124,59 @@ class Scan {
     return HashWord(CombineHashes(HashWord(node_.id), (uint64_t{piece.file} << 32) | piece.row_group));
   }
 
-  File& LoadLayout(uint32_t index, size_t slot) {
+  void LoadLayout(uint32_t index) {
     File& file = files_[index];
     uint64_t bytes_read = 0;
     if (!file.layout) file.layout = execution_.resources.cache.Layout(node_.files[index], bytes_read);
-    CountRead(file, bytes_read, slot);
-    return file;
+    file.bytes_read += bytes_read;
+  }
+
+  void LoadLayouts(const std::vector<uint32_t>& indexes) {
+    std::vector<uint32_t> unknown;
+    for (const uint32_t index : indexes) {
+      files_[index].layout = execution_.resources.cache.KnownLayout(node_.files[index]);
+      if (!files_[index].layout) unknown.push_back(index);
+    }
+    if (unknown.empty()) return;
+    // These threads only wait for replies.
+    ThreadPool requests(std::min(unknown.size(), ReadAhead::kMostRequests));
+    requests.ParallelFor(unknown.size(), [&](size_t index, size_t) {
+      execution_.control.cancellation.Check();
+      LoadLayout(unknown[index]);
+    });
+  }
+
+  /// Under a top-k, puts the most promising pieces first, so that the rest can soon be ruled out.
+  void AdoptCutoff(const Consumer& out, std::vector<ScanPiece>& pieces) {
+    for (size_t position = 0; position < wanted_count_ && cutoff_ == nullptr && !node_.whole_files;
+         ++position) {
+      cutoff_ = out.CutoffOn(position);
+      cutoff_position_ = position;
+    }
+    if (cutoff_ == nullptr) return;
+    std::ranges::stable_sort(pieces, [&](ScanPiece a, ScanPiece b) {
+      const ColumnRange* first = CutoffRange(a);
+      const ColumnRange* second = CutoffRange(b);
+      return second != nullptr && (first == nullptr || cutoff_->IsMorePromising(*first, *second));
+    });
+  }
+
+  const ColumnRange* CutoffRange(ScanPiece piece) const {
+    return files_[piece.file].layout->Range(piece.row_group, columns_[cutoff_position_]->field);
+  }
+
+  bool IsCutOff(ScanPiece piece) const {
+    const ColumnRange* range = cutoff_ == nullptr ? nullptr : CutoffRange(piece);
+    return range != nullptr && cutoff_->Excludes(*range);
+  }
+
+  /// The integers that can still compete, if every other row of `rows` is out.
+  std::optional<Bounds> CutoffBounds(const Batch& rows) const {
+    const Vector& column = rows.columns[cutoff_position_];
+    const Value worst = cutoff_->worst();
+    if (!worst.is_integer() || (cutoff_->nulls_first() && column.may_have_nulls())) return std::nullopt;
+    return cutoff_->descending() ? Bounds{worst.integer(), column.bounds().max}
+                                 : Bounds{column.bounds().min, worst.integer()};
   }
 
   /// Whether the scan is large enough for asking other workers to be worth a message.
@@ -138,15 +192,20 @@ class Scan {
     return rows;
   }
 
-  void ScanAll(PieceQueue& queue, size_t count, Consumer& out) {
+  /// `queue` started as `pieces`.
+  void ScanAll(PieceQueue& queue, const std::vector<ScanPiece>& pieces, Consumer& out) {
+    ReadAhead ahead(pieces.size(), MemoryPressure(execution_).part_bytes(),
+                    [&](size_t index) { return Fetch(pieces[index]); });
     const bool is_slowed =
         execution_.settings().Get("TEST_SLOW_WORKER", "-1") == std::to_string(execution_.peers.rank());
     const uint64_t first_morsel = execution_.next_morsel;
-    ForEachMorsel(node_, count, out, execution_, [&](size_t, Task task) {
+    ForEachMorsel(node_, pieces.size(), out, execution_, [&](size_t, Task task) {
       const auto taken = queue.Take();
       if (!taken) return;
       const int64_t start = MonotonicNanos();
-      ScanOne(taken->first, out, {task.slot, first_morsel + taken->second});
+      const uint64_t missed =
+          ScanOne(taken->first, ahead.Take(taken->second), out, {task.slot, first_morsel + taken->second});
+      if (missed > 0) ahead.CountMiss(missed);
       if (is_slowed) usleep(9 * (MonotonicNanos() - start) / 1000);
       balance_ -= Fingerprint(taken->first);
       queue.CountFinished();
@@ -163,16 +222,11 @@ class Scan {
       const std::vector<ScanPiece> pieces = execution_.peers.Steal(node_.id, execution_.slots(), cost);
       if (pieces.empty()) return;
       const int64_t start = MonotonicNanos();
-      for (const ScanPiece piece : pieces) LoadLayout(piece.file, 0);
+      for (const ScanPiece piece : pieces) LoadLayout(piece.file);
       PieceQueue stolen(pieces);
-      ScanAll(stolen, pieces.size(), out);
+      ScanAll(stolen, pieces, out);
       cost = MonotonicNanos() - start;
     }
-  }
-
-  void CountRead(File& file, uint64_t bytes_read, size_t slot) {
-    counters_[slot].bytes_read += bytes_read;
-    if (bytes_read > 0) file.fetched = true;
   }
 
   bool MayMatch(const PartitionLayout& layout, size_t row_group) const {
@@ -202,17 +256,32 @@ class Scan {
                             column.column.type, group.rows);
   }
 
-  Batch Read(ScanPiece piece, size_t slot) {
-    File& file = files_[piece.file];
-    const RowGroupLayout& group = file.layout->row_groups[piece.row_group];
+  std::vector<FieldId> StoredFields(const File& file) const {
     std::vector<FieldId> fields;
     for (const ScanColumn* column : columns_) {
       if (file.layout->Has(column->field)) fields.push_back(column->field);
     }
+    return fields;
+  }
+
+  FetchedChunks Fetch(ScanPiece piece) {
+    if (piece.row_group == ScanPiece::kWholeFile || IsCutOff(piece)) return {};
+    File& file = files_[piece.file];
     uint64_t bytes_read = 0;
-    std::vector<Vector> stored = execution_.resources.cache.Read(node_.files[piece.file], piece.row_group,
-                                                                 fields, bytes_read, /*keep=*/file.is_owned);
-    CountRead(file, bytes_read, slot);
+    FetchedChunks chunks = execution_.resources.cache.Fetch(node_.files[piece.file], piece.row_group,
+                                                            StoredFields(file), bytes_read);
+    file.bytes_read += bytes_read;
+    return chunks;
+  }
+
+  Batch Read(ScanPiece piece, FetchedChunks& fetched) {
+    File& file = files_[piece.file];
+    const RowGroupLayout& group = file.layout->row_groups[piece.row_group];
+    const std::vector<FieldId> fields = StoredFields(file);
+    uint64_t bytes_read = 0;
+    std::vector<Vector> stored = execution_.resources.cache.Read(
+        node_.files[piece.file], piece.row_group, fields, bytes_read, /*keep=*/file.is_owned, &fetched);
+    file.bytes_read += bytes_read;
     file.scanned = true;
     Batch batch{.rows = group.rows};
     size_t next = 0;
@@ -223,19 +292,33 @@ class Scan {
     return batch;
   }
 
-  void ScanOne(ScanPiece piece, Consumer& out, Task task) {
-    if (piece.row_group != ScanPiece::kWholeFile) return ScanRowGroup(piece, out, task);
+  /// Gives how many bytes of it no cache had.
+  uint64_t ScanOne(ScanPiece piece, FetchedChunks fetched, Consumer& out, Task task) {
     const PartitionLayout& layout = *files_[piece.file].layout;
-    for (uint32_t row_group = 0; row_group < layout.row_groups.size(); ++row_group) {
-      if (MayMatch(layout, row_group)) ScanRowGroup({piece.file, row_group}, out, task);
+    if (piece.row_group == ScanPiece::kWholeFile) {
+      for (uint32_t row_group = 0; row_group < layout.row_groups.size(); ++row_group) {
+        if (MayMatch(layout, row_group)) ScanOne({piece.file, row_group}, {}, out, task);
+      }
+      return 0;
     }
+    if (IsCutOff(piece)) {
+      ++files_[piece.file].row_groups_cut;
+      ++counters_[task.slot].row_groups_pruned;
+      execution_.control.rows_scanned += layout.row_groups[piece.row_group].rows;
+      return 0;
+    }
+    const Batch rows = Read(piece, fetched);
+    uint64_t missed = 0;
+    for (const auto& reply : std::exchange(fetched, {}).replies) missed += reply->size();
+    Filter(rows, out, task);
+    return missed;
   }
 
-  void ScanRowGroup(ScanPiece piece, Consumer& out, Task task) {
-    const Batch rows = Read(piece, task.slot);
+  void Filter(const Batch& rows, Consumer& out, Task task) {
     SlotFilter& slot = filters_.Get(task.slot, *this);
     for (size_t first = 0; first < rows.rows && out.WantsMoreOf(task);) {
       const size_t count = std::min(slot.stride, rows.rows - first);
+      if (cutoff_ != nullptr) slot.filter.SetCutoff(cutoff_position_, CutoffBounds(rows));
       Batch kept = slot.filter.Apply(rows, wanted_count_, first, count);
       first += count;
       slot.stride = kept.rows > kBatchRows       ? std::max(slot.stride / 2, kBatchRows)
@@ -264,7 +347,8 @@ class Scan {
   std::vector<const ScanColumn*> columns_;
   std::vector<std::pair<const JoinFilter*, size_t>> join_filters_;
   std::vector<File> files_;
-  size_t piece_count_ = 0;
+  const Cutoff* cutoff_ = nullptr;
+  size_t cutoff_position_ = 0;
   std::atomic<uint64_t> balance_ = 0;  // See Outcome::scan_balance.
   PerSlot<SlotFilter> filters_;
 };

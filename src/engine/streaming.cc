@@ -29,6 +29,9 @@ class FilterStage final : public Stage {
     Batch kept = filters_.Get(task.slot, node_.predicates, input(), settings_).Apply(batch, kept_);
     if (kept.rows > 0) out().Push(std::move(kept), task);
   }
+  const Cutoff* CutoffOn(size_t position) const override {
+    return position < kept_ ? out().CutoffOn(position) : nullptr;
+  }
 
  private:
   const FilterNode& node_;

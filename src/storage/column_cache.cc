@@ -82,10 +82,15 @@ class ColumnCache::State final : public Reclaimable {
     for (size_t freed = 0; freed < bytes && !memory_.empty();) freed += EvictOldest();
   }
 
-  std::shared_ptr<const PartitionLayout> Layout(const FileRef& file, uint64_t& bytes_read) {
-    const Key key{file.id};
-    if (const std::scoped_lock lock(mutex_); const Item* item = memory_.Find(key)) return item->layout;
+  std::shared_ptr<const PartitionLayout> KnownLayout(const FileRef& file) {
+    const std::scoped_lock lock(mutex_);
+    const Item* item = memory_.Find({file.id});
+    return item == nullptr ? nullptr : item->layout;
+  }
 
+  std::shared_ptr<const PartitionLayout> Layout(const FileRef& file, uint64_t& bytes_read) {
+    if (auto known = KnownLayout(file)) return known;
+    const Key key{file.id};
     const std::optional<std::string> saved = FromDisk(key);
     auto layout = std::make_shared<const PartitionLayout>(
         saved ? Deserialize<PartitionLayout>(*saved) : ReadPartitionLayout(store_, file, bytes_read));
@@ -94,7 +99,7 @@ class ColumnCache::State final : public Reclaimable {
   }
 
   std::vector<Vector> Read(const FileRef& file, size_t row_group, std::span<const FieldId> fields,
-                           uint64_t& bytes_read, bool keep) {
+                           uint64_t& bytes_read, bool keep, FetchedChunks& fetched) {
     std::vector<Vector> columns(fields.size());
     const auto key_of = [&](size_t index) { return Key{file.id, row_group, fields[index]}; };
     const auto hold = [&](size_t index, const Vector& column) {
@@ -120,24 +125,38 @@ class ColumnCache::State final : public Reclaimable {
         hold(index, DecodeVector(*saved));
       } else {
         not_on_disk.push_back(index);
-        to_fetch.push_back(fields[index]);
+        if (!fetched.by_field.contains(fields[index])) to_fetch.push_back(fields[index]);
       }
     }
-    if (to_fetch.empty()) return columns;
+    if (not_on_disk.empty()) return columns;
 
-    std::vector<Vector> fetched =
-        ReadPartitionColumns(store_, *Layout(file, bytes_read), row_group, to_fetch, bytes_read);
-    for (size_t place = 0; place < fetched.size(); ++place) {
-      Vector& column = fetched[place];
+    const std::shared_ptr<const PartitionLayout> layout = Layout(file, bytes_read);
+    if (!to_fetch.empty()) FetchChunks(store_, *layout, row_group, to_fetch, fetched, bytes_read);
+    for (const size_t index : not_on_disk) {
+      Vector column = DecodeField(*layout, row_group, fields[index], fetched);
       if (!keep) {
-        columns[not_on_disk[place]] = std::move(column);
+        columns[index] = std::move(column);
         continue;
       }
       if (column.physical() == Physical::kString) column = PackStrings(column);
-      if (disk_) disk_->Put(key_of(not_on_disk[place]).DiskName(), EncodeVector(column));
-      hold(not_on_disk[place], column);
+      if (disk_) disk_->Put(key_of(index).DiskName(), EncodeVector(column));
+      hold(index, column);
     }
     return columns;
+  }
+
+  FetchedChunks Fetch(const FileRef& file, size_t row_group, std::span<const FieldId> fields,
+                      uint64_t& bytes_read) {
+    std::vector<FieldId> missing;
+    for (const FieldId field : fields) {
+      const Key key{file.id, row_group, field};
+      if (const std::scoped_lock lock(mutex_); memory_.Find(key) != nullptr) continue;
+      if (!disk_ || !disk_->Has(key.DiskName())) missing.push_back(field);
+    }
+    FetchedChunks chunks;
+    if (!missing.empty())
+      FetchChunks(store_, *Layout(file, bytes_read), row_group, missing, chunks, bytes_read);
+    return chunks;
   }
 
  private:
@@ -188,8 +207,18 @@ std::shared_ptr<const PartitionLayout> ColumnCache::Layout(const FileRef& file, 
 }
 
 std::vector<Vector> ColumnCache::Read(const FileRef& file, size_t row_group, std::span<const FieldId> fields,
-                                      uint64_t& bytes_read, bool keep) {
-  return state_->Read(file, row_group, fields, bytes_read, keep);
+                                      uint64_t& bytes_read, bool keep, FetchedChunks* fetched) {
+  FetchedChunks none;
+  return state_->Read(file, row_group, fields, bytes_read, keep, fetched != nullptr ? *fetched : none);
+}
+
+FetchedChunks ColumnCache::Fetch(const FileRef& file, size_t row_group, std::span<const FieldId> fields,
+                                 uint64_t& bytes_read) {
+  return state_->Fetch(file, row_group, fields, bytes_read);
+}
+
+std::shared_ptr<const PartitionLayout> ColumnCache::KnownLayout(const FileRef& file) {
+  return state_->KnownLayout(file);
 }
 
 }  // namespace firn

@@ -15,6 +15,7 @@ namespace firn {
 
 class MemoryBudget;
 class ObjectStore;
+struct FetchedChunks;
 
 /// A worker's way to read micro-partitions: an LRU in memory, over an LRU on local disk, over the object
 /// store. Files are immutable, so nothing is invalidated. Safe to call from any thread.
@@ -29,6 +30,8 @@ class ColumnCache {
   ~ColumnCache();
 
   std::shared_ptr<const PartitionLayout> Layout(const FileRef& file, uint64_t& bytes_read);
+  /// Null unless it is in memory.
+  std::shared_ptr<const PartitionLayout> KnownLayout(const FileRef& file);
 
   /// A vector of the whole row group for each of `fields`, all of which the file must have.
   ///
@@ -38,7 +41,11 @@ class ColumnCache {
   ///
   /// Without `keep`, what has to be fetched is not cached: another worker's file is read for one query only.
   std::vector<Vector> Read(const FileRef& file, size_t row_group, std::span<const FieldId> fields,
-                           uint64_t& bytes_read, bool keep = true);
+                           uint64_t& bytes_read, bool keep = true, FetchedChunks* fetched = nullptr);
+  /// Those of `fields` that Read would have to fetch, to be handed to it. This only waits for the object
+  /// store.
+  FetchedChunks Fetch(const FileRef& file, size_t row_group, std::span<const FieldId> fields,
+                      uint64_t& bytes_read);
 
   /// What it holds of the budget.
   size_t memory_bytes() const;

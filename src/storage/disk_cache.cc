@@ -36,8 +36,13 @@ DiskCache::DiskCache(std::string folder, uint64_t limit, FileSystem& files)
   for (const auto& [name, status] : found) Admit(name, status.size);
 }
 
+bool DiskCache::Has(const std::string& name) {
+  const std::scoped_lock lock(mutex_);
+  return entries_.Find(name) != nullptr;
+}
+
 std::optional<std::string> DiskCache::Get(const std::string& name) {
-  if (const std::scoped_lock lock(mutex_); entries_.Find(name) == nullptr) return std::nullopt;
+  if (!Has(name)) return std::nullopt;
   const std::string path = PathOf(name);
   try {
     if (const std::unique_ptr<ReadableFile> file = files_.Open(path)) {

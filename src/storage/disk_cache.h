@@ -20,6 +20,7 @@ class DiskCache {
   /// Makes `folder` if need be, and throws if it cannot.
   DiskCache(std::string folder, uint64_t limit, FileSystem& files = FileSystem::Local());
 
+  bool Has(const std::string& name);
   std::optional<std::string> Get(const std::string& name);
   void Put(const std::string& name, std::string bytes);
 

@@ -246,8 +246,8 @@ PartitionLayout ReadPartitionLayout(ObjectStore& store, const FileRef& file, uin
   return Deserialize<PartitionLayout>(*layout);
 }
 
-std::vector<Vector> ReadPartitionColumns(ObjectStore& store, const PartitionLayout& layout, size_t row_group,
-                                         std::span<const FieldId> fields, uint64_t& bytes_read) {
+void FetchChunks(ObjectStore& store, const PartitionLayout& layout, size_t row_group,
+                 std::span<const FieldId> fields, FetchedChunks& chunks, uint64_t& bytes_read) {
   FIRN_CHECK(row_group < layout.row_groups.size());
   const RowGroupLayout& group = layout.row_groups[row_group];
   std::vector<bool> wanted(layout.fields.size());
@@ -267,21 +267,28 @@ std::vector<Vector> ReadPartitionColumns(ObjectStore& store, const PartitionLayo
     ranges.back().length += chunk.bytes;
     range_of[index] = ranges.size() - 1;
   }
-  const std::vector<std::string> fetched = store.ReadRanges(PartitionKey(layout.id), ranges);
-  for (const std::string& part : fetched) bytes_read += part.size();
-
-  std::vector<Vector> vectors;
+  const size_t first_reply = chunks.replies.size();
+  for (std::string& reply : store.ReadRanges(PartitionKey(layout.id), ranges)) {
+    bytes_read += reply.size();
+    chunks.replies.push_back(std::make_unique<const std::string>(std::move(reply)));
+  }
   for (const FieldId field : fields) {
     const size_t index = *layout.IndexOf(field);
     const ChunkLayout& chunk = group.chunks[index];
-    const std::string_view bytes = std::string_view(fetched[range_of[index]])
-                                       .substr(chunk.offset - ranges[range_of[index]].offset, chunk.bytes);
-    if (Checksum(bytes) != chunk.checksum) {
-      throw Damaged(layout.id, fmt::format("field {} of row group {} fails its checksum.", field, row_group));
-    }
-    vectors.push_back(DecodeChunk(bytes, layout.fields[index], chunk, group.rows));
+    chunks.by_field[field] = std::string_view(*chunks.replies[first_reply + range_of[index]])
+                                 .substr(chunk.offset - ranges[range_of[index]].offset, chunk.bytes);
   }
-  return vectors;
+}
+
+Vector DecodeField(const PartitionLayout& layout, size_t row_group, FieldId field,
+                   const FetchedChunks& chunks) {
+  const RowGroupLayout& group = layout.row_groups[row_group];
+  const size_t index = *layout.IndexOf(field);
+  const std::string_view bytes = chunks.by_field.at(field);
+  if (Checksum(bytes) != group.chunks[index].checksum) {
+    throw Damaged(layout.id, fmt::format("field {} of row group {} fails its checksum.", field, row_group));
+  }
+  return DecodeChunk(bytes, layout.fields[index], group.chunks[index], group.rows);
 }
 
 }  // namespace firn

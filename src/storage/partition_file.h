@@ -2,8 +2,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "data/vector.h"
@@ -32,10 +34,19 @@ class PartitionFileWriter {
   std::unique_ptr<State> state_;
 };
 
+/// Some fields of one row group, as they are stored.
+struct FetchedChunks {
+  std::vector<std::unique_ptr<const std::string>> replies;
+  std::map<FieldId, std::string_view> by_field;
+};
+
 /// These add to `bytes_read` what they fetch. Damage is errors::kCorrupt, and names the object.
 PartitionLayout ReadPartitionLayout(ObjectStore& store, const FileRef& file, uint64_t& bytes_read);
-/// Fetches only the chunks of `fields`, which must exist and may repeat, and gives them flat.
-std::vector<Vector> ReadPartitionColumns(ObjectStore& store, const PartitionLayout& layout, size_t row_group,
-                                         std::span<const FieldId> fields, uint64_t& bytes_read);
+/// Fetches only the chunks of `fields`, which must exist and may repeat, and adds them to `chunks`.
+void FetchChunks(ObjectStore& store, const PartitionLayout& layout, size_t row_group,
+                 std::span<const FieldId> fields, FetchedChunks& chunks, uint64_t& bytes_read);
+/// Gives the values flat. Requires: `chunks` has the field.
+Vector DecodeField(const PartitionLayout& layout, size_t row_group, FieldId field,
+                   const FetchedChunks& chunks);
 
 }  // namespace firn

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "data/masks.h"
-#include "engine/aggregate/group_table.h"
+#include "engine/aggregate/key_table.h"
 
 namespace firn {
 
@@ -18,7 +18,7 @@ class Grouper {
 
   SelectionBuffer Assign(std::span<const Vector> keys, size_t rows);
 
-  const GroupTable& table() const { return table_; }
+  const KeyTable& table() const { return table_; }
   /// Whether the latest rows went through the array, which stays fast however many groups there are.
   bool used_array() const { return used_array_; }
   size_t ByteSize() const { return table_.ByteSize() + (group_by_code_.capacity() * sizeof(uint32_t)); }
@@ -37,7 +37,7 @@ class Grouper {
   bool FitArrayTo(std::span<const Vector> keys, size_t rows);
   void AssignByArray(std::span<const Vector> keys, const SelectionBuffer& groups);
 
-  GroupTable table_;
+  KeyTable table_;
   std::vector<Digit> digits_;
   std::vector<uint32_t> group_by_code_;
   size_t rows_since_fitting_ = 0;

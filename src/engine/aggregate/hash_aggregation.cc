@@ -95,7 +95,7 @@ void HashAggregation::Spill(Task task, std::span<const Vector> keys, size_t rows
   partitioner.Push(std::move(batch), task);
 }
 
-void HashAggregation::AddSpilled(const Batch& rows, const Shape& shape, GroupTable& table,
+void HashAggregation::AddSpilled(const Batch& rows, const Shape& shape, KeyTable& table,
                                  const Accumulators& accumulators) const {
   const std::span columns(rows.columns);
   const SelectionBuffer groups(rows.rows);
@@ -115,9 +115,10 @@ void HashAggregation::GiveParts(Slot& slot, Task task) const {
 }
 
 void HashAggregation::Seal(Slot& slot, size_t partitions) {
-  const GroupTable& table = slot.grouper->table();
+  const KeyTable& table = slot.grouper->table();
+  const Buffer<uint64_t> hashes = table.Hashes();
   Partitioned groups =
-      Partition(HashSplit{keys_.size(), partitions}.PartitionsOf(table.hashes()), partitions);
+      Partition(HashSplit{keys_.size(), partitions}.PartitionsOf({hashes.data(), table.size()}), partitions);
   Batch keys = table.Keys(View(groups.items));
   slot.grouper.reset();
   // The states are put in order now, while they are in the cache, so that merging reads them straight
@@ -146,7 +147,7 @@ void HashAggregation::Finish(Consumer& out) {
   if (slots.size() == 1 && slots[0]->runs.empty()) {
     const Slot& slot = *slots[0];
     CountMemory(node_, slot.memory.bytes(), execution_);
-    const GroupTable& table = slot.grouper->table();
+    const KeyTable& table = slot.grouper->table();
     constexpr size_t kMorselGroups = 4 * kBatchRows;
     ForEachMorsel(node_, (table.size() + kMorselGroups - 1) / kMorselGroups, out, execution_,
                   [&](size_t index, Task task) {
@@ -203,7 +204,7 @@ void HashAggregation::MergePartition(std::span<Run* const> runs, size_t partitio
 
 void HashAggregation::MergeShare(std::span<Run* const> runs, size_t partition, const Share& share,
                                  const SpilledPart& spilled, Consumer& out, Task task) const {
-  GroupTable table(keys_);
+  KeyTable table(keys_);
   const Accumulators accumulators = MakeAccumulators();
   MemoryReservation memory(execution_.resources.budget);
   size_t most_groups = 0;
@@ -241,8 +242,8 @@ void HashAggregation::MergeShare(std::span<Run* const> runs, size_t partition, c
   Emit(table, accumulators, 0, table.size(), out, task);
 }
 
-void HashAggregation::Emit(const GroupTable& table, const Accumulators& accumulators, size_t first,
-                           size_t end, Consumer& out, Task task) {
+void HashAggregation::Emit(const KeyTable& table, const Accumulators& accumulators, size_t first, size_t end,
+                           Consumer& out, Task task) {
   for (; first < end; first += kBatchRows) {
     Batch batch = table.Keys(View(Sequence(std::min(kBatchRows, end - first), first)));
     for (const auto& accumulator : accumulators)

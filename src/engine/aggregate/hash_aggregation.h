@@ -81,13 +81,13 @@ class HashAggregation {
   void Seal(Slot& slot, size_t partitions);
   void GiveParts(Slot& slot, Task task) const;
   void Spill(Task task, std::span<const Vector> keys, size_t rows, std::span<const Input> inputs);
-  void AddSpilled(const Batch& rows, const Shape& shape, GroupTable& table,
+  void AddSpilled(const Batch& rows, const Shape& shape, KeyTable& table,
                   const Accumulators& accumulators) const;
   void MergePartition(std::span<Run* const> runs, size_t partition, const SpilledPart& spilled, Consumer& out,
                       Task task) const;
   void MergeShare(std::span<Run* const> runs, size_t partition, const Share& share,
                   const SpilledPart& spilled, Consumer& out, Task task) const;
-  static void Emit(const GroupTable& table, const Accumulators& accumulators, size_t first, size_t end,
+  static void Emit(const KeyTable& table, const Accumulators& accumulators, size_t first, size_t end,
                    Consumer& out, Task task);
 
   const PlanNode& node_;

@@ -84,6 +84,15 @@ class TableProbe final : public Probe {
     if (round.matched.size() > 0) EmitProbeRows(round, Select(round.matched));
   }
 
+  const Cutoff* CutoffOn(size_t position) const override {
+    if (build_matched_.size() > 0 || shape_.type == JoinType::kSingle) return nullptr;
+    for (size_t i = 0; i < shape_.output_sources.size(); ++i) {
+      const JoinShape::Source& source = shape_.output_sources[i];
+      if (source.side == Side::kProbe && source.position == position) return out().CutoffOn(i);
+    }
+    return nullptr;
+  }
+
   void EmitBuildRows(const PlanNode& node) override {
     if (build_matched_.size() == 0) return;
     if (shape_.keeps_unmatched_build()) Invert(build_matched_);

@@ -1,9 +1,13 @@
 #include "engine/sort/row_order.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <numeric>
+#include <optional>
 
 #include "data/hash.h"
+#include "engine/aggregate/group_table.h"
 #include "engine/partitioning.h"
 
 namespace firn {
@@ -61,6 +65,28 @@ OrderedBits OrderStrings(const Vector& column) {
   return {words, 65};
 }
 
+/// Integers that order as the strings do, unless most of them differ.
+std::optional<Vector> RankStrings(const Vector& column) {
+  constexpr size_t kMostRanks = size_t{1} << 18;
+  const size_t rows = column.size();
+  if (rows < 2 * kBatchRows) return std::nullopt;
+  const Vector strings = Vector(column).WithoutValidity();
+  GroupTable distinct(std::array{Representation::kString});
+  SelectionBuffer ranks(rows);
+  for (size_t first = 0; first < rows; first += kBatchRows) {
+    const Vector some = strings.Slice(first, std::min(kBatchRows, rows - first));
+    distinct.Assign({&some, 1}, some.size(), &ranks[first]);
+    if (distinct.size() > std::min(rows / 4, kMostRanks)) return std::nullopt;
+  }
+  const Batch values = distinct.Keys(View(Sequence(distinct.size())));
+  const SortKey ascending;
+  const SelectionBuffer order = RowOrder({&ascending, 1}, values.columns, values.rows).First(values.rows);
+  std::vector<uint32_t> rank_of(order.size());
+  for (uint32_t rank = 0; rank < order.size(); ++rank) rank_of[order[rank]] = rank;
+  for (uint32_t& rank : ranks) rank = rank_of[rank];
+  return Vector::Integers(std::move(ranks), {0, order.size() - 1}).WithValidityOf(column);
+}
+
 int CompareValues(const Vector& column, uint32_t a, uint32_t b) {
   if (column.physical() == Physical::kString)
     return column.data<StringRef>()[a].Compare(column.data<StringRef>()[b]);
@@ -75,14 +101,17 @@ int CompareValues(const Vector& column, uint32_t a, uint32_t b) {
 }  // namespace
 
 RowOrder::RowOrder(std::span<const SortKey> keys, std::span<const Vector> columns, size_t rows)
-    : keys_(keys), columns_(columns), prefixes_(Buffer<uint64_t>::Zeroed(rows)) {
+    : keys_(keys),
+      columns_(columns.begin(), columns.begin() + keys.size()),
+      prefixes_(Buffer<uint64_t>::Zeroed(rows)) {
   if (rows > 0) PackKeys();
 }
 
 void RowOrder::PackKeys() {
   for (int used = 0; used < 63 && packed_keys_ < keys_.size(); ++packed_keys_) {
     const SortKey& key = keys_[packed_keys_];
-    const Vector& column = columns_[packed_keys_];
+    Vector& column = columns_[packed_keys_];
+    if (column.physical() == Physical::kString) column = RankStrings(column).value_or(column);
     const auto [words, bits] = column.physical() == Physical::kString   ? OrderStrings(column)
                                : column.physical() == Physical::kDouble ? OrderDoubles(column)
                                                                         : OrderIntegers(column);
@@ -119,6 +148,28 @@ bool RowOrder::Before(const Entry& a, const Entry& b) const {
   return order != 0 ? order < 0 : a.row < b.row;
 }
 
+// Splits by the highest byte of the prefixes that differs, and leaves small or tied groups to comparisons.
+void RowOrder::Sort(std::span<Entry> entries, std::span<Entry> scratch) const {
+  constexpr size_t kFewEntries = 48;
+  if (entries.size() < 2) return;
+  uint64_t differing = 0;
+  for (const Entry& entry : entries) differing |= entry.prefix ^ entries[0].prefix;
+  if (differing == 0 && packed_keys_ == keys_.size()) return;
+  if (differing == 0 || entries.size() <= kFewEntries) {
+    std::sort(entries.begin(), entries.end(),
+              [this](const Entry& a, const Entry& b) { return Before(a, b); });
+    return;
+  }
+  const int shift = std::max(0, static_cast<int>(std::bit_width(differing)) - 8);
+  std::array<uint32_t, 257> next{};
+  for (const Entry& entry : entries) ++next[((entry.prefix >> shift) & 255) + 1];
+  std::partial_sum(next.begin(), next.end(), next.begin());
+  for (const Entry& entry : entries) scratch[next[(entry.prefix >> shift) & 255]++] = entry;
+  std::copy_n(scratch.begin(), entries.size(), entries.begin());
+  for (uint32_t digit = 0, first = 0; digit < 256; first = next[digit++])
+    Sort(entries.subspan(first, next[digit] - first), scratch);
+}
+
 std::vector<RowOrder::Entry> RowOrder::Entries(Selection rows) const {
   std::vector<Entry> entries(rows.size());
   std::ranges::transform(rows, entries.begin(), [&](uint32_t row) { return Entry{prefixes_[row], row}; });
@@ -131,8 +182,11 @@ SelectionBuffer RowOrder::First(size_t count) const {
   if (count < entries.size()) {
     std::nth_element(entries.begin(), entries.begin() + count, entries.end(), before);
     entries.resize(count);
+    std::sort(entries.begin(), entries.end(), before);
+  } else {
+    std::vector<Entry> scratch(entries.size());
+    Sort(entries, scratch);
   }
-  std::sort(entries.begin(), entries.end(), before);
   SelectionBuffer rows(entries.size());
   std::ranges::transform(entries, rows.data(), &Entry::row);
   return rows;
@@ -164,7 +218,8 @@ SelectionBuffer RowOrder::All(const PlanNode& node, Execution& execution) const 
   const Partitioned partitioned = Partition(node, partition_of, partitions, execution);
   ForEachPart(node, partitions, execution, [&](size_t partition, size_t) {
     std::vector<Entry> entries = Entries(partitioned.Items(partition));
-    std::sort(entries.begin(), entries.end(), before);
+    std::vector<Entry> scratch(entries.size());
+    Sort(entries, scratch);
     std::ranges::transform(entries, &partitioned.items[partitioned.starts[partition]], &Entry::row);
   });
   return partitioned.items;

@@ -34,10 +34,12 @@ class RowOrder {
 
   void PackKeys();
   bool Before(const Entry& a, const Entry& b) const;
+  /// Requires: entries with equal prefixes stand in order of row.
+  void Sort(std::span<Entry> entries, std::span<Entry> scratch) const;
   std::vector<Entry> Entries(Selection rows) const;
 
   std::span<const SortKey> keys_;
-  std::span<const Vector> columns_;
+  std::vector<Vector> columns_;  // Strings that repeat may be replaced by their ranks.
   Buffer<uint64_t> prefixes_;
   size_t packed_keys_ = 0;  // Those that the prefix holds whole.
 };

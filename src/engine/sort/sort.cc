@@ -4,6 +4,7 @@
 #include "engine/collector.h"
 #include "engine/operators.h"
 #include "engine/projection.h"
+#include "engine/sort/cutoff.h"
 #include "engine/sort/sorted_rows.h"
 #include "expr/comparison.h"
 #include "plan/relational.h"
@@ -14,6 +15,7 @@ namespace {
 /// Past this limit, sorting everything is no slower than pruning again and again.
 constexpr uint64_t kLargestTopK = 1 << 20;
 constexpr size_t kUsualRowBytes = 256;
+constexpr size_t kLeastSurplus = 64;
 
 /// Keeps, on each thread, little more than the best `limit` rows. Once it has that many, the worst one's
 /// first key turns most rows away unsorted.
@@ -22,6 +24,7 @@ class TopK final : public Consumer {
   TopK(std::span<const SortKey> keys, uint64_t limit, Execution& execution)
       : keys_(keys),
         limit_(limit),
+        cutoff_(keys[0]),
         budget_(execution.resources.budget),
         slots_(execution),
         can_compete_(
@@ -34,8 +37,10 @@ class TopK final : public Consumer {
     slot.rows += batch.rows;
     slot.memory.Grow(batch.ByteSize());
     slot.batches.push_back(std::move(batch));
-    if (slot.rows >= std::max<uint64_t>(2 * limit_, kBatchRows / 2)) Prune(slot);
+    if (slot.rows >= (2 * limit_) + kLeastSurplus) Prune(slot);
   }
+
+  const Cutoff* CutoffOn(size_t position) const override { return position == 0 ? &cutoff_ : nullptr; }
 
   Materialized Finish() {
     Materialized kept;
@@ -65,10 +70,13 @@ class TopK final : public Consumer {
     return Select(mask);
   }
 
-  void Prune(Slot& slot) const {
+  void Prune(Slot& slot) {
     const Batch all = Concatenate(slot.batches);
     Batch best = Detach(all.Take(View(RowOrder(keys_, all.columns, all.rows).First(limit_))));
-    if (!best.columns[0].IsNull(best.rows - 1)) slot.threshold = best.columns[0].Repeat(best.rows - 1, 1);
+    if (!best.columns[0].IsNull(best.rows - 1)) {
+      slot.threshold = best.columns[0].Repeat(best.rows - 1, 1);
+      cutoff_.Tighten(slot.threshold->ValueAt(0));
+    }
     slot.rows = best.rows;
     slot.memory.Resize(best.ByteSize());
     slot.batches = {std::move(best)};
@@ -76,6 +84,7 @@ class TopK final : public Consumer {
 
   std::span<const SortKey> keys_;
   uint64_t limit_;
+  Cutoff cutoff_;
   MemoryBudget& budget_;
   PerSlot<Slot> slots_;
   std::unique_ptr<Kernel> can_compete_;  // Keeps no state, so threads share it.
