@@ -4,14 +4,21 @@ import argparse
 import sys
 from pathlib import Path
 
-from bench import changes, load, metadata, runner, scale, tpcds, tpch
+from bench import changes, cold, load, metadata, runner, scale, soak, tpcds, tpch, weblog
 from bench.loading import COPY_OPTIONS
 from tools.workspace import CORES
 
 # Each has `add_options(parser)` and `prepare(options) -> Workload`.
-WORKLOADS = {"tpch": tpch, "tpcds": tpcds}
+WORKLOADS = {"tpch": tpch, "tpcds": tpcds, "weblog": weblog}
 # Each has `add_options(parser)` and `run(options) -> bool`.
-EXPERIMENTS = {"changes": changes, "load": load, "metadata": metadata, "scale": scale}
+EXPERIMENTS = {
+    "changes": changes,
+    "cold": cold,
+    "load": load,
+    "metadata": metadata,
+    "scale": scale,
+    "soak": soak,
+}
 
 
 def positive(text: str) -> int:
@@ -34,6 +41,8 @@ def add_shared_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--load-from", choices=COPY_OPTIONS, default="parquet", help="the files that COPY reads"
     )
+    parser.add_argument("--memory", metavar="SIZE", help="for Firn and for DuckDB, such as 1GB")
+    parser.add_argument("--clickhouse", action="store_true", help="compare with the faster of two peers")
     place = parser.add_mutually_exclusive_group()
     place.add_argument("--s3", action="store_true", help="run on MinIO and PostgreSQL, and count reads")
     place.add_argument("--keep", type=Path, metavar="DIR", help="keep Firn's data here, and load only once")

@@ -13,6 +13,7 @@ import duckdb
 import snowflake.connector
 
 from bench.answers import Answer, difference
+from bench.clickhouse import ClickHouse, clickhouse_with
 from bench.loading import duckdb_file, load_firn
 from bench.workload import Query, Workload
 from tools.back_ends import running_back_ends
@@ -27,6 +28,7 @@ class Measurement:
     query: Query
     firn: list[float] = field(default_factory=list)
     peer: list[float] = field(default_factory=list)
+    clickhouse: list[float] = field(default_factory=list)
     problem: str | None = None
 
     @property
@@ -35,7 +37,8 @@ class Measurement:
 
     @property
     def peer_warm(self) -> float:
-        return min(self.peer[1:])
+        """That of the faster peer."""
+        return min(self.peer[1:] + self.clickhouse[1:])
 
     @property
     def ratio(self) -> float:
@@ -49,7 +52,7 @@ def timed(cursor: Any, sql: str, seconds: list[float]) -> Answer:
     return Answer([column[0] for column in cursor.description], rows)
 
 
-def measure(query: Query, firn: Any, peer: Any, runs: int) -> Measurement:
+def measure(query: Query, firn: Any, peer: Any, clickhouse: ClickHouse | None, runs: int) -> Measurement:
     """The engines take turns, so that a noisy machine treats them alike. Every run's answer is checked."""
     result = Measurement(query)
     tolerance = query.rounding.tolerance if query.rounding else 0
@@ -63,6 +66,11 @@ def measure(query: Query, firn: Any, peer: Any, runs: int) -> Measurement:
         if wrong := difference(actual, expected, query.ordered_by, tolerance):
             result.problem = f"WRONG: {wrong}"
             break
+        if clickhouse:
+            second = clickhouse.timed(query.sql, result.clickhouse)
+            if (second.rows or expected.rows) and (wrong := difference(second, expected, ())):
+                result.problem = f"ClickHouse DISAGREES: {wrong}"
+                break
     return result
 
 
@@ -70,23 +78,27 @@ def print_line(name: str, *cells: str) -> None:
     print(f"{name:<9}" + "".join(f"{cell:>12}" for cell in cells), flush=True)
 
 
-def print_times(name: str, first: float, firn: float, peer: float) -> None:
-    print_line(name, *(f"{seconds * 1000:.1f}" for seconds in (first, firn, peer)), f"{firn / peer:.2f}")
+def print_times(name: str, results: list[Measurement]) -> None:
+    """Prints the geometric means."""
+    columns = [
+        [result.firn[0], result.firn_warm, min(result.peer[1:]), *sorted(result.clickhouse[1:])[:1]]
+        for result in results
+    ]
+    cells = [f"{statistics.geometric_mean(column) * 1000:.1f}" for column in zip(*columns, strict=True)]
+    print_line(name, *cells, f"{statistics.geometric_mean(result.ratio for result in results):.2f}")
 
 
 def print_measurement(result: Measurement) -> None:
     if result.problem:
         print_line(result.query.name, result.problem)
     else:
-        print_times(result.query.name, result.firn[0], result.firn_warm, result.peer_warm)
+        print_times(result.query.name, [result])
 
 
 def print_summary(results: list[Measurement]) -> None:
     right = [result for result in results if not result.problem]
     if right:
-        mean = statistics.geometric_mean
-        first = mean(result.firn[0] for result in right)
-        print_times("geomean", first, mean(r.firn_warm for r in right), mean(r.peer_warm for r in right))
+        print_times("geomean", right)
         worst = max(right, key=lambda result: result.ratio)
         print(f"The worst ratio is {worst.ratio:.2f}, in query {worst.query.name}.")
     print(f"{len(right)} of {len(results)} answers match DuckDB's.")
@@ -121,6 +133,7 @@ def run(workload: Workload, queries: list[Query], options: argparse.Namespace) -
             stores = back_ends.new_stores() | {"FIRN_S3_ENDPOINT": f"http://{HOST}:{s3.port}"}
         flags = ["--threads", options.threads, "--workers", options.workers]
         flags += ["--file-rows", options.file_rows] if options.file_rows else []
+        flags += ["--memory", options.memory] if options.memory else []
         server = stack.enter_context(Server(folder, *flags, variables=stores))
         server.resize(options.size)
         loaded = folder / f"{workload.name}.loaded"
@@ -134,6 +147,12 @@ def run(workload: Workload, queries: list[Query], options: argparse.Namespace) -
         )
         peer.execute("set enable_progress_bar = false")
         peer.execute("set default_null_order = 'nulls_last_on_asc_first_on_desc'")  # As in Snowflake.
+        if options.memory:
+            peer.execute(f"set memory_limit = '{options.memory.replace('B', 'iB')}'")
+            peer.execute(f"set temp_directory = '{folder}/peer'")
+        clickhouse = (
+            stack.enter_context(clickhouse_with(workload, options.threads)) if options.clickhouse else None
+        )
         firn = stack.enter_context(server.connect(database=workload.name, schema="public")).cursor()
         firn.execute("alter session set use_cached_result = false")
 
@@ -141,17 +160,25 @@ def run(workload: Workload, queries: list[Query], options: argparse.Namespace) -
             f"{workload.name}, threads: {options.threads}, workers: {options.workers}, size: {options.size}"
         )
         print(f"Milliseconds; warm is the best of {options.runs}. DuckDB is {duckdb.__version__}.")
-        print_line("query", "Firn first", "Firn warm", "DuckDB warm", "ratio")
+        print_line(
+            "query",
+            "Firn first",
+            "Firn warm",
+            "DuckDB warm",
+            *(["ClickHouse"] if clickhouse else []),
+            "ratio",
+        )
         results = []
         if s3:
             s3.requests.clear()
         for query in queries:
-            results.append(result := measure(query, firn, peer, options.runs))
+            results.append(result := measure(query, firn, peer, clickhouse, options.runs))
             print_measurement(result)
             if options.explain and result.firn:
                 for row in firn.execute(f"explain analyze using text {query.sql}").fetchall():
                     print(*row)
         print_summary(results)
+        print(f"The server's resident memory peaked at {server.memory_bytes('VmHWM') >> 20} MB.")
         if any(result.problem for result in results):
             return False
         return s3 is None or reads_nothing_again(server, s3, firn, queries)

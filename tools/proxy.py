@@ -4,6 +4,7 @@ import select
 import socket
 import socketserver
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from enum import Enum, auto
@@ -43,6 +44,8 @@ class Proxy:
         self.target_port = target_port
         self.requests: list[bytes] = []
         self.faults_made = 0
+        self.delay_seconds = 0.0
+        """Added to each GET."""
         self._lock = threading.Lock()
         self._rule: tuple[Fault, Callable[[bytes], bool], float] | None = None
         relay = self._relay
@@ -117,4 +120,6 @@ class Proxy:
                     return
                 if fault is Fault.RESET:
                     return
+                if piece.startswith(b"GET /"):
+                    time.sleep(self.delay_seconds)
                 server.sendall(piece)

@@ -127,6 +127,12 @@ class Server:
     def is_running(self) -> bool:
         return self.process is not None and self.process.poll() is None
 
+    def memory_bytes(self, measure: str) -> int:
+        """`VmRSS` is what is resident now, and `VmHWM` the most that has been."""
+        assert self.process is not None
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(status.partition(f"{measure}:")[2].split()[0]) << 10
+
     def restart(self) -> None:
         self.stop()
         self.start()

@@ -8,7 +8,6 @@ import urllib.request
 import uuid
 from concurrent.futures import ProcessPoolExecutor
 from operator import methodcaller
-from pathlib import Path
 
 import pyarrow
 import pyarrow.compute
@@ -59,11 +58,6 @@ def stored_objects(server):
     return [path for path in server.data.rglob("results/*") if path.is_file()]
 
 
-def peak_bytes(server):
-    status = Path(f"/proc/{server.process.pid}/status").read_text()
-    return int(re.search(r"VmHWM:\s+(\d+) kB", status)[1]) << 10
-
-
 def test_twenty_million_rows_arrive_whole_while_the_server_stays_small(start_server):
     server = start_server("--threads", 2)
 
@@ -81,8 +75,8 @@ def test_twenty_million_rows_arrive_whole_while_the_server_stays_small(start_ser
         return size
 
     with server.connect() as connection:
-        small_size, small_peak = fetch(8_000_000), peak_bytes(server)
-        size, peak = fetch(20_000_000), peak_bytes(server)
+        small_size, small_peak = fetch(8_000_000), server.memory_bytes("VmHWM")
+        size, peak = fetch(20_000_000), server.memory_bytes("VmHWM")
     print(
         f"results of {small_size >> 20} and {size >> 20} MB; peaks of {small_peak >> 20} and {peak >> 20} MB"
     )

@@ -112,7 +112,7 @@ TEST_F(DeploymentTest, AResentRequestIsAppliedOnceEvenAfterItsResultIsForgotten)
   EXPECT_EQ(Run(insert), first);
 
   firn_->clock().Advance(25 * kNanosPerHour);
-  while (firn_->FindQuery(first->id()) != nullptr) Number("select 1");
+  while (firn_->FindQuery(*session_, first->id()) != nullptr) Number("select 1");
   EXPECT_EQ(Code(insert), errors::kConflict.code);
   EXPECT_EQ(Number("select count(*) from t"), 1);
 }
@@ -124,9 +124,9 @@ TEST_F(DeploymentTest, LargeResultsMakeRoomForEachOtherButNotAtTheCostOfSmallOne
   const Uuid oldest_id = Run(large)->id();
   Uuid newest_id;
   for (int i = 0; i < 10; ++i) newest_id = Run(large)->id();
-  EXPECT_EQ(firn_->FindQuery(oldest_id), nullptr);
-  EXPECT_EQ(firn_->FindQuery(newest_id)->result().rows.rows(), 500'000);
-  EXPECT_NE(firn_->FindQuery(small_id), nullptr);
+  EXPECT_EQ(firn_->FindQuery(*session_, oldest_id), nullptr);
+  EXPECT_EQ(firn_->FindQuery(*session_, newest_id)->result().rows.rows(), 500'000);
+  EXPECT_NE(firn_->FindQuery(*session_, small_id), nullptr);
 }
 
 TEST_F(DeploymentTest, SeveralStatementsMustBeAskedForAndStopAtTheFirstFailure) {
