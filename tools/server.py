@@ -161,6 +161,10 @@ class Server:
         """`run`, `pause` or `resume`. Needs --test-controls, under which upkeep starts paused."""
         self._control(f"upkeep/{action}")
 
+    def run_schedules(self) -> None:
+        """Does the scheduled runs that are due, and waits for them. Needs `--test-controls`."""
+        self._control("schedules")
+
     def _control(self, path: str) -> None:
         connection = http.client.HTTPConnection(HOST, self.port, timeout=PATIENCE_SECONDS)
         try:

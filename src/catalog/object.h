@@ -63,6 +63,15 @@ ObjectKind NamespaceOf(ObjectKind kind);
 
 enum class Persistence : uint8_t { kPermanent, kTransient, kTemporary };
 
+/// The Object::details of a sequence, and what is behind AUTOINCREMENT.
+struct Sequence {
+  uint64_t counter = 0;  ///< Names the record of its next value, which no transaction holds.
+  int64_t start = 1;
+  int64_t step = 1;
+  bool ordered = false;
+  FIRN_FIELDS(counter, start, step, ordered)
+};
+
 struct TableColumn {
   FieldId field = 0;
   std::string name;
@@ -71,8 +80,10 @@ struct TableColumn {
   std::optional<std::string> default_text;  ///< SQL.
   Value if_absent;                          ///< What it reads as in files written before it was added.
   std::optional<std::string> comment;
-  ObjectId identity = 0;  ///< The sequence behind AUTOINCREMENT.
-  FIRN_FIELDS(field, name, type, not_null, default_text, if_absent, comment, identity)
+  ObjectId sequence = 0;  ///< If its default is just that sequence's NEXTVAL, which then outlasts a rename.
+  std::optional<Sequence> identity;
+  std::string type_alias;  ///< The name of its type, as it was written.
+  FIRN_FIELDS(field, name, type, not_null, default_text, if_absent, comment, sequence, identity, type_alias)
 };
 
 /// Declared, never enforced.
@@ -85,7 +96,9 @@ struct Constraint {
   ObjectId referenced_table = 0;
   std::vector<FieldId> referenced_fields;
   bool rely = false;
-  FIRN_FIELDS(kind, name, fields, referenced_table, referenced_fields, rely)
+  std::string on_update;
+  std::string on_delete;
+  FIRN_FIELDS(kind, name, fields, referenced_table, referenced_fields, rely, on_update, on_delete)
 };
 
 struct TableDefinition {

@@ -43,7 +43,7 @@ void Relink(std::vector<Copy>& copies) {
     if (const auto found = clones.find(id); found != clones.end()) id = found->second;
   };
   for (Copy& copy : copies) {
-    for (TableColumn& column : copy.object.table.columns) relink(column.identity);
+    for (TableColumn& column : copy.object.table.columns) relink(column.sequence);
     for (Constraint& constraint : copy.object.table.constraints) relink(constraint.referenced_table);
   }
 }

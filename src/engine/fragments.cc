@@ -135,15 +135,18 @@ Outcome RunFragment(QueryContext& query, uint32_t fragment, JoinFilters filters)
 Outcome RunLastFragment(QueryContext& query, std::vector<Batch>& rows) {
   Execution execution(query, /*on_all_workers=*/false);
   const Fragment& last = query.plan.fragments.back();
+  SequenceDraws draws(query.plan.settings, query.plan.sequences);
+  Outcome outcome;
   if (query.plan.result) {
     ResultWriter writer(execution);
-    Outcome outcome = RunInto(last, last.output, writer, execution);
+    outcome = RunInto(last, last.output, writer, execution);
     rows = writer.Finish(outcome);
-    return outcome;
+  } else {
+    RowCollector result(execution);
+    outcome = RunInto(last, last.output, result, execution);
+    rows = result.Finish().batches;
   }
-  RowCollector result(execution);
-  Outcome outcome = RunInto(last, last.output, result, execution);
-  rows = result.Finish().batches;
+  outcome.sequence_values_taken = draws.Taken();
   return outcome;
 }
 

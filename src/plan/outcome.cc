@@ -35,6 +35,7 @@ void Outcome::Merge(Outcome other) {
     sum.bytes_spilled_remote += share.bytes_spilled_remote;
   }
   scan_balance += other.scan_balance;
+  sequence_values_taken.append_range(other.sequence_values_taken);
   for (WrittenFile& file : other.written) written.push_back(std::move(file));
   for (FileLoadReport& report : other.loaded) loaded.push_back(std::move(report));
   for (ResultChunk& chunk : other.result_chunks) result_chunks.push_back(std::move(chunk));

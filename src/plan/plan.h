@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "expr/sequence_draws.h"
 #include "expr/settings.h"
 #include "plan/exchange.h"
 #include "plan/plan_node.h"
@@ -46,7 +47,10 @@ struct PhysicalPlan {
   Settings settings;
   /// If set, the last fragment gives only the first rows, and Outcome::result_chunks has the rest.
   std::optional<ResultTarget> result;
-  FIRN_FIELDS(fragments, shared, settings, result)
+  /// A plan that calls NEXTVAL has one fragment, and is given `sequences` anew for each run.
+  bool draws_from_sequences = false;
+  std::vector<SequenceBlock> sequences;
+  FIRN_FIELDS(fragments, shared, settings, result, draws_from_sequences, sequences)
 };
 
 }  // namespace firn

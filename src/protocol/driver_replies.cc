@@ -27,9 +27,9 @@ HttpResponse Success(const Json& data) {
 Json OrNull(const std::string& name) { return name.empty() ? Json() : Json(name); }
 Json OrNull(std::optional<int64_t> number) { return number ? Json(*number) : Json(); }
 
-Json Describe(std::span<const Parameter> parameters) {
+Json Describe(std::span<const SessionParameter> parameters) {
   Json list = Json::array();
-  for (const Parameter& parameter : parameters) {
+  for (const SessionParameter& parameter : parameters) {
     Json& entry = list.emplace_back();
     entry["name"] = parameter.name;
     if (parameter.type == ParameterType::kBoolean) {

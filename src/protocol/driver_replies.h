@@ -31,8 +31,8 @@ HttpResponse PendingReply(const Query& query, bool async);
 /// Who a result goes to.
 struct Recipient {
   const ClientInfo& client;
-  std::string_view origin;                ///< As in HttpRequest.
-  std::span<const Parameter> parameters;  ///< Those that it must be told of.
+  std::string_view origin;                       ///< As in HttpRequest.
+  std::span<const SessionParameter> parameters;  ///< Those that it must be told of.
 };
 /// `public_store` is null if clients cannot reach the object store. Requires: `query` has succeeded.
 HttpResponse ResultReply(const Query& query, const Recipient& recipient, const UrlSigner& signer,

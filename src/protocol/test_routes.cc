@@ -3,6 +3,7 @@
 #include <charconv>
 #include <cstdint>
 
+#include "services/account.h"
 #include "services/upkeep/upkeep.h"
 
 namespace firn {
@@ -15,6 +16,10 @@ void AddTestRoutes(HttpRouter& router, Deployment& deployment) {
       throw HttpError(400, "seconds must be a positive integer");
     }
     deployment.clock().Advance(seconds * kNanosPerSecond);
+    return HttpResponse::Text(200, "ok\n");
+  });
+  router.Add("POST", "/test/schedules", [&deployment](const HttpRequest&) {
+    deployment.account().scheduler().RunDue();
     return HttpResponse::Text(200, "ok\n");
   });
   router.Add("POST", "/test/upkeep/{action}", [&deployment](const HttpRequest& request) {

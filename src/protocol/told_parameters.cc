@@ -2,9 +2,9 @@
 
 namespace firn {
 
-std::vector<Parameter> ToldParameters::Select(const std::shared_ptr<Session>& session,
-                                              const Parameters& current) {
-  std::vector<Parameter> parameters = current.ListForClient();
+std::vector<SessionParameter> ToldParameters::Select(const std::shared_ptr<Session>& session,
+                                                     const Parameters& current) {
+  std::vector<SessionParameter> parameters = current.ListForClient();
   if (session->client().app_id != "PythonConnector") return parameters;
 
   const std::scoped_lock lock(mutex_);
@@ -14,7 +14,7 @@ std::vector<Parameter> ToldParameters::Select(const std::shared_ptr<Session>& se
   entry.ever_set.emplace("TIMEZONE");  // Python 4 reads JSON timestamps by the latest reply alone.
   for (const auto& [name, value] : current.overrides()) entry.ever_set.insert(name);
   std::erase_if(parameters,
-                [&](const Parameter& parameter) { return !entry.ever_set.contains(parameter.name); });
+                [&](const SessionParameter& parameter) { return !entry.ever_set.contains(parameter.name); });
   return parameters;
 }
 

@@ -19,7 +19,7 @@ namespace firn {
 class ToldParameters {
  public:
   /// Those of `current` that a reply to `session` must carry.
-  std::vector<Parameter> Select(const std::shared_ptr<Session>& session, const Parameters& current);
+  std::vector<SessionParameter> Select(const std::shared_ptr<Session>& session, const Parameters& current);
 
  private:
   struct Entry {

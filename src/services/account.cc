@@ -38,7 +38,8 @@ Account::Account(const AccountEntry& entry, Metastore& metastore, ObjectStore& a
                    options.memory_bytes - MemoryForResults(options)},
                   options),
       queries_(MemoryForResults(options)),
-      history_(*this, !metastore.exclusive()) {
+      history_(*this, !metastore.exclusive()),
+      scheduler_(*this, !metastore.exclusive()) {
   try {
     if (catalog_.Read()->point().commit == 0) CreateFirstObjects(entry, options.admin_password);
   } catch (const Error& error) {

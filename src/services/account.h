@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "catalog/catalog.h"
 #include "services/access/login_log.h"
+#include "services/background/scheduler.h"
 #include "services/history/query_history.h"
 #include "services/query_registry.h"
 #include "services/warehouses/warehouses.h"
@@ -46,6 +47,7 @@ class Account {
   /// Whether clients can fetch objects from it themselves.
   bool store_is_public() const { return store_is_public_; }
   QueryHistory& history() { return history_; }
+  Scheduler& scheduler() { return scheduler_; }
   /// For TableWriteNode::file_rows.
   uint64_t file_rows() const { return file_rows_; }
   bool plain_plans() const { return plain_plans_; }
@@ -78,6 +80,7 @@ class Account {
   QueryRegistry queries_;
   QueryHistory history_;
   std::optional<std::string> generated_password_;
+  Scheduler scheduler_;  // Last, so that its runs end before the rest does.
 };
 
 }  // namespace firn

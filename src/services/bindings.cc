@@ -141,6 +141,10 @@ std::vector<ExprPtr> ReadBinding(std::string_view key, const Binding& binding, c
 
 BindValues ReadBindings(const QueryRequest& request, const Settings& settings) {
   BindValues binds{.may_be_missing = request.describe_only};
+  if (request.script != nullptr) {
+    binds.variable = request.script->variable;
+    binds.bare_names = request.script->bare_names;
+  }
   for (const auto& [key, binding] : request.bindings) {
     std::vector<ExprPtr> values = ReadBinding(key, binding, settings);
     if (!binding.is_array) {

@@ -7,6 +7,7 @@
 #include "plan/batch_rows.h"
 #include "plan/table_change.h"
 #include "plan/table_write.h"
+#include "services/sequences/counters.h"
 #include "services/warehouses/plan_cost.h"
 
 namespace firn {
@@ -59,12 +60,14 @@ PhysicalPlan PlanQuery(StatementContext& context, BoundQuery query, const Settin
   std::vector<TableVersionPtr> versions;
   versions.reserve(query.tables.size());
   for (const ScannedTable& table : query.tables) versions.push_back(table.version);
+  const bool draws = DrawsFromSequences(query.plan);
   PhysicalPlan plan = Optimize(std::move(query.plan), versions, settings,
-                               {.workers = context.workers(),
+                               {.workers = draws ? 1 : context.workers(),
                                 .optional_rules = !context.account().plain_plans(),
                                 .cancellation = context.bind_inputs().cancellation});
   if (const uint64_t rows = context.account().batch_rows(); rows != 0)
     plan.settings.parameters[kBatchRowsSetting] = std::to_string(rows);
+  plan.draws_from_sequences = draws;
   return plan;
 }
 

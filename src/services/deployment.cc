@@ -14,6 +14,7 @@
 #include "services/access/query_access.h"
 #include "services/access/system_roles.h"
 #include "services/account.h"
+#include "services/history/query_record.h"
 #include "services/login.h"
 #include "services/request_runner.h"
 #include "services/secrets.h"
@@ -245,6 +246,10 @@ void Deployment::EndDeadSessions() {
   for (const auto& abandoned : state_->sessions->Expired()) Close(abandoned);
   std::vector<SessionId> dead = account().SessionsWithTemporaryObjects();
   for (const SessionId open : state_->sessions->OpenIds()) std::erase(dead, open);
+  // A task's session is in no registry, but has a statement running for as long as it lives.
+  const auto any = [](const QueryRecord&) { return true; };
+  for (const QueryRecord& running : account().history().List(INT64_MAX, std::nullopt, SIZE_MAX, any))
+    std::erase(dead, running.origin.session_id);
   for (const SessionId session : dead) account().DropTemporaryObjects(session);
 }
 

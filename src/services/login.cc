@@ -78,7 +78,8 @@ std::shared_ptr<Session> StartSession(const Snapshot& snapshot, const Identity& 
                                    .only_role = identity.only_role}};
   state.role = ChooseRole(snapshot, identity, state, options.role);
   ChoosePlace(snapshot, SessionRoles::Of(snapshot, user.name, state), options, state);
-  state.parameters.SetFromClient(UserDetails::Of(user).parameters);
+  state.parameters.Inherit(snapshot.Find(kAccountObject)->properties, "ACCOUNT");
+  state.parameters.Inherit(UserDetails::Of(user).parameters, "USER");
   state.parameters.SetFromClient(options.parameters);
   return std::make_shared<Session>(NewSessionId(), user.name, options.client, std::move(state));
 }

@@ -3,6 +3,7 @@
 #include "base/ascii.h"
 #include "base/error_codes.h"
 #include "compiler/binder/object_names.h"
+#include "services/information/information_schema.h"
 #include "services/statement_context.h"
 
 namespace firn {
@@ -33,6 +34,12 @@ ObjectKind KindOf(ast::ObjectType type) {
       return ObjectKind::kPipe;
     case ast::ObjectType::kSequence:
       return ObjectKind::kSequence;
+    case ast::ObjectType::kFunction:
+      return ObjectKind::kFunction;
+    case ast::ObjectType::kProcedure:
+      return ObjectKind::kProcedure;
+    case ast::ObjectType::kTask:
+      return ObjectKind::kTask;
     case ast::ObjectType::kWarehouse:
       return ObjectKind::kWarehouse;
     case ast::ObjectType::kRole:
@@ -75,6 +82,9 @@ ObjectPtr ResolveContext(const StatementContext& context, ObjectKind kind, const
     const std::string& database = name.parts.size() == 2 ? name.parts.front() : context.state().database;
     parent = snapshot.Find(kAccountObject, ObjectKind::kDatabase, database);
   }
+  // Whoever may use a database may use its INFORMATION_SCHEMA.
+  if (is_schema && parent != nullptr && name.last() == kInformationSchema)
+    return InformationSchemaOf(*parent, context.role().id);
   ObjectPtr object = parent == nullptr ? nullptr : snapshot.Find(parent->id, kind, name.last());
   if (!object || !context.rights().MaySee(*parent) || !context.rights().MaySee(*object))
     throw UnknownContext();

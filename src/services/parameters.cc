@@ -152,50 +152,49 @@ bool BelongsToDrivers(std::string_view name) {
   return std::ranges::any_of(kPrefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });
 }
 
-bool IsKnown(std::string_view name) {
-  const std::string key = AsciiUpper(name);
-  return Find(key) != nullptr || BelongsToDrivers(key);
-}
-
 /// The name in upper case. Throws if it is no parameter's.
 std::string CheckedName(std::string_view name) {
-  if (!IsKnown(name)) {
+  if (!Parameters::IsKnown(name)) {
     throw Error(errors::kInvalidParameter, fmt::format("invalid parameter '{}'", name));
   }
   return AsciiUpper(name);
 }
 
 /// A parameter of some driver's, whose type only its value can tell.
-Parameter DescribeForeign(std::string_view name, std::string_view value) {
+SessionParameter DescribeForeign(std::string_view name, std::string_view value) {
   ParameterType type = ParseInteger(value) ? ParameterType::kNumber : ParameterType::kString;
   if (value == "true" || value == "false") type = ParameterType::kBoolean;
-  return {.name = name, .value = value, .type = type, .is_set = true};
-}
-
-std::vector<Parameter> Describe(const ParameterTexts& overrides, bool for_client) {
-  std::vector<Parameter> parameters;
-  for (const Definition& definition : kDefinitions) {
-    if (definition.use == Use::kTests || (for_client && definition.use != Use::kClient)) continue;
-    const auto set = overrides.find(definition.name);
-    const bool is_set = set != overrides.end();
-    parameters.push_back({definition.name, is_set ? std::string_view(set->second) : definition.default_value,
-                          definition.domain.type, definition.default_value, definition.description, is_set});
-  }
-  for (const auto& [name, value] : overrides) {
-    if (Find(name) != nullptr) continue;
-    parameters.insert(std::ranges::lower_bound(parameters, name, {}, &Parameter::name),
-                      DescribeForeign(name, value));
-  }
-  return parameters;
+  return {.name = name, .value = value, .type = type};
 }
 
 }  // namespace
+
+bool Parameters::IsKnown(std::string_view name) {
+  const std::string key = AsciiUpper(name);
+  return Find(key) != nullptr || BelongsToDrivers(key);
+}
+
+std::vector<SessionParameter> Parameters::Describe(bool for_client) const {
+  std::vector<SessionParameter> parameters;
+  for (const Definition& definition : kDefinitions) {
+    if (definition.use == Use::kTests || (for_client && definition.use != Use::kClient)) continue;
+    parameters.push_back({definition.name, Get(definition.name), definition.domain.type,
+                          definition.default_value, definition.description});
+  }
+  for (const auto& [name, value] : overrides_) {
+    auto place = std::ranges::lower_bound(parameters, name, {}, &SessionParameter::name);
+    if (Find(name) == nullptr) place = parameters.insert(place, DescribeForeign(name, value));
+    if (place != parameters.end() && place->name == name) place->level = levels_.at(name);
+  }
+  return parameters;
+}
 
 void Parameters::Set(std::string_view name, std::string_view value) {
   const std::string key = CheckedName(name);
   const Definition* definition = Find(key);
   if (definition == nullptr) {
     overrides_[key] = kBoolean.normalize(value).value_or(std::string(value));
+    levels_[key] = "SESSION";
     return;
   }
   std::optional<std::string> normal = definition->domain.normalize(value);
@@ -208,6 +207,7 @@ void Parameters::Set(std::string_view name, std::string_view value) {
     throw NotImplemented(fmt::format("{} = {}", key, AsciiUpper(*normal)));
   }
   overrides_[key] = std::move(*normal);
+  levels_[key] = "SESSION";
 }
 
 void Parameters::SetFromClient(const ParameterTexts& values) {
@@ -216,7 +216,24 @@ void Parameters::SetFromClient(const ParameterTexts& values) {
   }
 }
 
-void Parameters::Unset(std::string_view name) { overrides_.erase(CheckedName(name)); }
+void Parameters::Unset(std::string_view name) {
+  const std::string key = CheckedName(name);
+  if (const auto inherited = inherited_.find(key); inherited != inherited_.end()) {
+    std::tie(overrides_[key], levels_[key]) = inherited->second;
+  } else {
+    overrides_.erase(key);
+    levels_.erase(key);
+  }
+}
+
+void Parameters::Inherit(const ParameterTexts& values, std::string_view level) {
+  for (const auto& [name, value] : values) {
+    if (!IsKnown(name)) continue;
+    Set(name, value);
+    levels_[name] = level;
+    inherited_[name] = {overrides_[name], levels_[name]};
+  }
+}
 
 std::string_view Parameters::Get(std::string_view name) const {
   if (const auto set = overrides_.find(name); set != overrides_.end()) return set->second;
@@ -226,8 +243,8 @@ std::string_view Parameters::Get(std::string_view name) const {
 
 int64_t Parameters::GetNumber(std::string_view name) const { return ParseInteger(Get(name)).value_or(0); }
 
-std::vector<Parameter> Parameters::List() const { return Describe(overrides_, false); }
+std::vector<SessionParameter> Parameters::List() const { return Describe(false); }
 
-std::vector<Parameter> Parameters::ListForClient() const { return Describe(overrides_, true); }
+std::vector<SessionParameter> Parameters::ListForClient() const { return Describe(true); }
 
 }  // namespace firn

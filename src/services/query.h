@@ -21,6 +21,8 @@
 
 namespace firn {
 
+struct TaskRun;
+
 /// A bound value as drivers send it.
 struct Binding {
   /// FIXED, REAL, TEXT, BOOLEAN, BINARY, DATE, TIME, TIMESTAMP_NTZ, TIMESTAMP_LTZ, TIMESTAMP_TZ, VARIANT or
@@ -29,6 +31,18 @@ struct Binding {
   /// In the protocol's text form: one value, or one for each row of an array bind.
   std::vector<std::optional<std::string>> values;
   bool is_array = false;
+};
+
+/// What a statement gets from the script or procedure that runs it.
+struct ScriptLink {
+  /// The constant in a variable, by its upper-case name or the number of a `?`; null if there is none.
+  std::function<ExprPtr(const std::vector<std::string>& name)> variable;
+  /// Whether a name without a colon may be a variable too, as in the script's own expressions.
+  bool bare_names = false;
+  /// Whether it runs with the rights of a procedure's owner, and so cannot change the session.
+  bool owners_rights = false;
+  /// How many scripts it is within.
+  int depth = 0;
 };
 
 struct QueryRequest {
@@ -43,6 +57,12 @@ struct QueryRequest {
   bool describe_only = false;
   /// The client's id for the request, the same each time that it is resent. May be empty.
   std::string request_id;
+  const ScriptLink* script = nullptr;
+  TaskRun* task = nullptr;
+  /// Runs on the server's own worker, as a task without a warehouse does.
+  bool serverless = false;
+
+  bool has_owners_rights() const { return script != nullptr && script->owners_rights; }
 };
 
 enum class QueryState : uint8_t { kRunning, kSucceeded, kFailed };

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "base/ascii.h"
 #include "base/error_codes.h"
 #include "base/log.h"
 #include "data/value_text.h"
@@ -66,16 +67,6 @@ class RequestRunner {
       Log(LogLevel::kError, fmt::format("Query {}: {}", query.id().ToString(), outcome.error().what()));
     }
     query.Fail(outcome.error(), Now());
-  }
-
-  static void NoteContext(Query& query, const SessionState& state) {
-    query.Note([&](QueryFacts& facts) {
-      facts.role = state.role;
-      facts.database = state.database;
-      facts.schema = state.schema;
-      facts.warehouse = state.warehouse;
-      facts.tag = state.parameters.Get("QUERY_TAG");
-    });
   }
 
   StatementResult RunAll(Query& query) {
@@ -143,7 +134,7 @@ class RequestRunner {
     cancellation.Check();
 
     try {
-      const ast::StatementPtr statement = Parse(text, earlier, state);
+      const ast::StatementPtr statement = ParseRequest(text, request_, state, earlier);
       if (auto first = sessions_.Admit(session_, {request_, step}, *statement)) return *std::move(first);
       query.Note([&](QueryFacts& facts) {
         facts.type = request_.describe_only ? "DESCRIBE_QUERY" : QueryTypeOf(*statement);
@@ -160,27 +151,6 @@ class RequestRunner {
     }
   }
 
-  ast::StatementPtr Parse(std::string_view text, const std::vector<std::string>& earlier,
-                          const SessionState& state) const {
-    const auto variable = [&](std::string_view name) -> std::optional<std::string> {
-      const auto found = state.variables.find(name);
-      if (found == state.variables.end()) return std::nullopt;
-      const Expr& constant = *found->second.value;
-      return FormatValue(constant.value, constant.type, state.parameters.overrides());
-    };
-    const auto bind = [&](std::string_view key) -> std::optional<std::string> {
-      const auto found = request_.bindings.find(key);
-      if (found == request_.bindings.end() || found->second.values.size() != 1) return std::nullopt;
-      return found->second.values.front();
-    };
-    try {
-      return ParseStatement(
-          text, {state.parameters.GetBoolean("QUOTED_IDENTIFIERS_IGNORE_CASE"), variable, bind, earlier});
-    } catch (const Error& error) {
-      throw WithoutSecrets(error, text);
-    }
-  }
-
   Account& account_;
   SessionRegistry& sessions_;
   Session& session_;
@@ -189,6 +159,42 @@ class RequestRunner {
 };
 
 }  // namespace
+
+void NoteContext(Query& query, const SessionState& state) {
+  query.Note([&](QueryFacts& facts) {
+    facts.role = state.role;
+    facts.database = state.database;
+    facts.schema = state.schema;
+    facts.warehouse = state.warehouse;
+    facts.tag = state.parameters.Get("QUERY_TAG");
+  });
+}
+
+ast::StatementPtr ParseRequest(std::string_view text, const QueryRequest& request,
+                               const SessionState& state, const std::vector<std::string>& earlier) {
+  const auto text_of = [&](const ExprPtr& constant) -> std::optional<std::string> {
+    if (constant == nullptr) return std::nullopt;
+    return FormatValue(constant->value, constant->type, state.parameters.overrides());
+  };
+  const auto variable = [&](std::string_view name) {
+    const auto found = state.variables.find(name);
+    return text_of(found == state.variables.end() ? nullptr : found->second.value);
+  };
+  const auto bind = [&](std::string_view key) -> std::optional<std::string> {
+    if (request.script != nullptr) {
+      const ExprPtr constant = request.script->variable({AsciiUpper(key)});
+      return constant != nullptr && constant->value.is_null() ? std::nullopt : text_of(constant);
+    }
+    const auto found = request.bindings.find(key);
+    if (found == request.bindings.end() || found->second.values.size() != 1) return std::nullopt;
+    return found->second.values.front();
+  };
+  try {
+    return ParseStatement(text, {state.parameters.GetBoolean("QUOTED_IDENTIFIERS_IGNORE_CASE"), variable, bind, earlier});
+  } catch (const Error& error) {
+    throw WithoutSecrets(error, text);
+  }
+}
 
 void RunRequest(Account& account, SessionRegistry& sessions, Session& session, const QueryRequest& request,
                 const std::shared_ptr<Query>& query) {

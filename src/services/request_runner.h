@@ -6,6 +6,7 @@
 #include "services/query.h"
 #include "services/session.h"
 #include "services/sessions/session_registry.h"
+#include "sql/statement.h"
 
 namespace firn {
 
@@ -14,5 +15,11 @@ namespace firn {
 /// Call it from a base/thread.h Thread.
 void RunRequest(Account& account, SessionRegistry& sessions, Session& session, const QueryRequest& request,
                 const std::shared_ptr<Query>& query);
+
+/// Tells the history where, and as whom, `query` runs.
+void NoteContext(Query& query, const SessionState& state);
+
+/// One statement of `request`, with the variables and bind values that stand for names in place. `earlier` are the ids of the statements before it in a chain of `->>`.
+ast::StatementPtr ParseRequest(std::string_view text, const QueryRequest& request, const SessionState& state, const std::vector<std::string>& earlier = {});
 
 }  // namespace firn

@@ -6,8 +6,12 @@
 #include "base/log.h"
 #include "services/bindings.h"
 #include "services/compilation.h"
+#include "services/information/get_ddl.h"
+#include "services/information/information_schema.h"
 #include "services/loading/staged_table.h"
 #include "services/pipelines/statements.h"
+#include "services/result_scan.h"
+#include "services/sequences/counters.h"
 #include "services/session_transaction.h"
 #include "services/table_functions.h"
 #include "services/upkeep/clustering_information.h"
@@ -80,6 +84,7 @@ BindInputs StatementContext::bind_inputs() {
     return std::move(result.batches);
   };
   inputs.hooks.system_function = [this](const std::string& name, std::span<const ExprPtr> args) {
+    if (name == "GET_DDL") return BindGetDdl(*this, args);
     if (name == "SYSTEM$STREAM_HAS_DATA") return StreamHasData(*this, args);
     return ClusteringFunction(*this, query_.control(), name, args);
   };
@@ -87,6 +92,10 @@ BindInputs StatementContext::bind_inputs() {
     return stream_reads_.try_emplace(stream->id, session_.transaction().streams().Of(stream, snapshot_->point()))
         .first->second;
   };
+  inputs.hooks.information_view = [this](const Object& database, const std::string& name, LogicalPlan& plan) {
+    return ScanRows(name, ReadInformationView(*this, database, name), {}, plan);
+  };
+  inputs.hooks.constant_uses = [this](const std::vector<ObjectUse>& uses) { RequireUses(*this, uses); };
   return inputs;
 }
 
@@ -102,15 +111,17 @@ void StatementContext::Require(const ObjectPtr& object, std::string_view privile
 
 ObjectPtr StatementContext::CurrentWarehouse() const {
   ObjectPtr found = snapshot_->Find(kAccountObject, ObjectKind::kWarehouse, state_.warehouse);
-  if (found && rights().MaySee(*found)) return found;
+  if (found && (request_.has_owners_rights() || rights().MaySee(*found))) return found;
   throw Error(errors::kNoWarehouse,
               "No active warehouse selected in the current session.  Select an active warehouse with the "
               "'use warehouse' command.");
 }
 
 void StatementContext::RequireWarehouse() {
+  if (request_.serverless) return;
   warehouse_ = CurrentWarehouse();
-  Require(warehouse_, "USAGE");
+  // A procedure runs on its caller's warehouse, whoever owns it.
+  if (!request_.has_owners_rights()) Require(warehouse_, "USAGE");
 }
 
 void StatementContext::RequireWarehouse(ObjectPtr warehouse, const ObjectPtr& role) {
@@ -132,7 +143,8 @@ Transaction& StatementContext::transaction() {
 QueryResult StatementContext::Run(const PhysicalPlan& plan) {
   FIRN_CHECK(authorized_);
   const int64_t start = MonotonicNanos();
-  QueryResult result = RunOnWorkers(plan);
+  QueryResult result = RunWithSequences(account_.catalog(), plan,
+                                        [&](const PhysicalPlan& supplied) { return RunOnWorkers(supplied); });
   query_.Note([&](QueryFacts& facts) {
     facts.execution_nanos += MonotonicNanos() - start;
     AddStep(plan, result.outcome, facts);
@@ -167,6 +179,7 @@ void StatementContext::AfterCommit(std::function<void()> action) {
 }
 
 std::function<void()> StatementContext::Finish() {
+  if (request_.has_owners_rights()) session_changes_.clear();
   session_.Update([&](SessionState& state) {
     for (const auto& change : session_changes_) change(state);
   });

@@ -89,6 +89,11 @@ class StatementContext {
   // These are for `run`: before authorization they fail.
   Transaction& transaction();
   QueryResult Run(const PhysicalPlan& plan);
+  /// For a statement that runs others; see ScriptSession.
+  Session& session_for_script() {
+    FIRN_CHECK(authorized_);
+    return session_;
+  }
   /// Tells the history that an earlier result stands in for running a plan.
   void NoteReuse() {
     query_.Note([](QueryFacts& facts) { facts.reused = true; });

@@ -40,6 +40,7 @@ enum class StatementType : uint16_t {
   kGet = 0x7101,
   kPut = 0x7102,
   kRemove = 0x7103,
+  kCall = 0x9000,
   kMultiStatement = 0xA000,
 };
 

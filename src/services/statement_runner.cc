@@ -55,6 +55,9 @@ Relation RelationOf(const ast::Statement& statement) {
     case kCreateView:
     case kCreateStream:
     case kCreateObject:
+    case kCreateRoutine:
+    case kCreateTask:
+    case kAlterTask:
     case kClone:
     case kAlter:
     case kDrop:
@@ -66,6 +69,10 @@ Relation RelationOf(const ast::Statement& statement) {
       return SetsAutocommit(statement.As<ast::AlterSession>()) ? Relation::kCommits : Relation::kNone;
     case kAccessControl:
       return statement.As<ast::AccessControl>().changes_catalog() ? Relation::kCommits : Relation::kNone;
+    case kCall:
+    case kScript:
+    case kExecuteImmediate:
+    case kExecuteTask:
     case kUse:
     case kUnsetVariables:
     case kShow:

@@ -13,6 +13,7 @@
 #include "services/pipelines/refresh_history.h"
 #include "services/result_scan.h"
 #include "services/warehouses/metering_history.h"
+#include "services/tasks/statements.h"
 
 namespace firn {
 namespace {
@@ -32,6 +33,8 @@ constexpr TableFunction kTableFunctions[] = {
     {"INFORMATION_SCHEMA.QUERY_HISTORY_BY_USER", QueryHistoryByUser},
     {"INFORMATION_SCHEMA.QUERY_HISTORY_BY_WAREHOUSE", QueryHistoryByWarehouse},
     {"INFORMATION_SCHEMA.WAREHOUSE_METERING_HISTORY", WarehouseMeteringHistory},
+    {"INFORMATION_SCHEMA.TASK_DEPENDENTS", TaskDependents},
+    {"INFORMATION_SCHEMA.TASK_HISTORY", TaskHistory},
 };
 
 }  // namespace

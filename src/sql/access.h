@@ -19,7 +19,6 @@ struct Securable {
   std::string type;                                ///< Singular and in upper case: "ACCOUNT", "FILE FORMAT".
   Name name;                                       ///< Of the object; for ALL and FUTURE, of the container.
   bool in_database = false;                        ///< The container is a database, not a schema.
-  std::optional<std::vector<TypeName>> signature;  ///< Of a function or a procedure.
 };
 
 struct Grantee {

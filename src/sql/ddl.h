@@ -19,6 +19,7 @@ struct Create : Statement {
   ObjectType type = ObjectType::kTable;
   Name name;
   OnConflict on_conflict = OnConflict::kFail;
+  bool or_alter = false;
   Persistence persistence = Persistence::kPermanent;
   bool copy_grants = false;
   Options options;  ///< COMMENT is one.
@@ -33,6 +34,9 @@ struct Constraint {
   std::vector<Identifier> columns;
   Name referenced_table;
   std::vector<Identifier> referenced_columns;
+  std::string on_update = "NO ACTION";
+  std::string on_delete = "NO ACTION";
+  bool rely = false;
 };
 
 struct AutoIncrement {

@@ -12,8 +12,6 @@ namespace {
 
 constexpr ErrorKind kEmptyStatement{900, "42000", true};
 
-ast::StatementPtr ReadStatement(Cursor& in);
-
 ast::StatementPtr ReadExplain(Cursor& in) {
   using Format = ast::Explain::Format;
   auto explain = std::make_unique<ast::Explain>();
@@ -32,17 +30,43 @@ struct StatementRule {
   ast::StatementPtr (*read_rest)(Cursor&);
 };
 
-constexpr StatementRule kStatementRules[] = {
-    {"INSERT", ReadInsert},     {"UPDATE", ReadUpdate},     {"DELETE", ReadDelete},
-    {"MERGE", ReadMerge},       {"TRUNCATE", ReadTruncate}, {"CREATE", ReadCreate},
-    {"ALTER", ReadAlter},       {"DROP", ReadDrop},         {"UNDROP", ReadUndrop},
-    {"COMMENT", ReadComment},   {"BEGIN", ReadBegin},       {"START TRANSACTION", ReadBegin},
-    {"COMMIT", ReadCommit},     {"ROLLBACK", ReadRollback}, {"USE", ReadUse},
-    {"SET", ReadSet},           {"UNSET", ReadUnset},       {"SHOW", ReadShow},
-    {"DESCRIBE", ReadDescribe}, {"DESC", ReadDescribe},     {"EXPLAIN", ReadExplain},
-    {"PUT", ReadPut},           {"GET", ReadGet},           {"LIST", ReadListFiles},
-    {"LS", ReadListFiles},      {"REMOVE", ReadRemove},     {"RM", ReadRemove},
-    {"COPY", ReadCopy}};
+constexpr StatementRule kStatementRules[] = {{"INSERT", ReadInsert},
+                                             {"UPDATE", ReadUpdate},
+                                             {"DELETE", ReadDelete},
+                                             {"MERGE", ReadMerge},
+                                             {"TRUNCATE", ReadTruncate},
+                                             {"CREATE", ReadCreate},
+                                             {"ALTER", ReadAlter},
+                                             {"DROP", ReadDrop},
+                                             {"UNDROP", ReadUndrop},
+                                             {"COMMENT", ReadComment},
+                                             {"BEGIN", ReadBegin},
+                                             {"START TRANSACTION", ReadBegin},
+                                             {"COMMIT", ReadCommit},
+                                             {"ROLLBACK", ReadRollback},
+                                             {"USE", ReadUse},
+                                             {"SET", ReadSet},
+                                             {"UNSET", ReadUnset},
+                                             {"SHOW", ReadShow},
+                                             {"DESCRIBE", ReadDescribe},
+                                             {"DESC", ReadDescribe},
+                                             {"EXPLAIN", ReadExplain},
+                                             {"PUT", ReadPut},
+                                             {"GET", ReadGet},
+                                             {"LIST", ReadListFiles},
+                                             {"LS", ReadListFiles},
+                                             {"REMOVE", ReadRemove},
+                                             {"RM", ReadRemove},
+                                             {"COPY", ReadCopy},
+                                             {"CALL", ReadCallProcedure},
+                                             {"EXECUTE IMMEDIATE", ReadExecuteImmediate},
+                                             {"EXECUTE TASK", ReadExecuteTask}};
+
+void ExpectEnd(const Cursor& in) {
+  if (!in.At(TokenKind::kEnd)) in.Fail();
+}
+
+}  // namespace
 
 ast::StatementPtr ReadStatement(Cursor& in) {
   const size_t start = in.Mark();
@@ -51,20 +75,16 @@ ast::StatementPtr ReadStatement(Cursor& in) {
     statement->query = ReadQuery(in);
     return in.Finish(std::move(statement), start);
   }
+  if (AtScript(in)) return in.Finish(ReadScript(in), start);
   if (ast::StatementPtr access = AcceptAccessControl(in)) return in.Finish(std::move(access), start);
   for (const StatementRule& rule : kStatementRules) {
     if (in.Accept(rule.opening)) return in.Finish(rule.read_rest(in), start);
   }
-  in.Refuse({"CALL", "DECLARE", "EXECUTE IMMEDIATE", "EXECUTE TASK", "EXECUTE ALERT", "EXECUTE NOTEBOOK",
+  in.Refuse({"EXECUTE ALERT", "EXECUTE NOTEBOOK",
              "EXECUTE JOB SERVICE", "EXECUTE DBT PROJECT"});
   in.Fail();
 }
 
-void ExpectEnd(const Cursor& in) {
-  if (!in.At(TokenKind::kEnd)) in.Fail();
-}
-
-}  // namespace
 }  // namespace grammar
 
 ast::StatementPtr ParseStatement(std::string_view text, const ParseOptions& options) {
@@ -78,6 +98,12 @@ ast::StatementPtr ParseStatement(std::string_view text, const ParseOptions& opti
   statement->bind_keys = in.bind_keys();
   statement->source = std::move(source);
   return statement;
+}
+
+ast::StatementPtr ParseScript(std::string_view text) {
+  const ParseOptions options;
+  if (const grammar::Cursor in(text, options); !grammar::AtScript(in)) in.Fail();
+  return ParseStatement(text);
 }
 
 ast::QueryPtr ParseQuery(std::string_view text, const ParseOptions& options) {

@@ -27,6 +27,9 @@ struct ParseOptions {
 /// One statement, with or without a semicolon; sql/splitter.h parts several. The tree keeps its own text.
 ast::StatementPtr ParseStatement(std::string_view text, const ParseOptions& options = {});
 
+/// Likewise, but it must be an ast::Script.
+ast::StatementPtr ParseScript(std::string_view text);
+
 /// `text` must outlive the tree.
 ast::QueryPtr ParseQuery(std::string_view text, const ParseOptions& options = {});
 /// `text` must outlive the tree.
@@ -34,6 +37,8 @@ ast::ExprPtr ParseExpression(std::string_view text, const ParseOptions& options 
 
 /// The name of an object, such as `db.public."My table"`.
 ast::Name ParseName(std::string_view text);
+/// The name of a function or procedure with its argument types, such as `twice(int)`. See sql/routines.h.
+ast::Name ParseRoutineName(std::string_view text);
 /// A location such as `@db.public.stage/path`, or a URL.
 ast::StageLocation ParseStageLocation(std::string_view text);
 

@@ -29,6 +29,16 @@ enum class StatementKind : uint8_t {
   kAlter,
   kDrop,
   kUndrop,
+  // sql/routines.h
+  kCreateRoutine,
+  kCall,
+  // sql/scripts.h
+  kScript,
+  kExecuteImmediate,
+  // sql/tasks.h
+  kCreateTask,
+  kAlterTask,
+  kExecuteTask,
   // sql/session.h
   kTransaction,
   kUse,
@@ -84,6 +94,9 @@ enum class ObjectType : uint8_t {
   kFileFormat,
   kPipe,
   kSequence,
+  kFunction,
+  kProcedure,
+  kTask,
   kWarehouse,
   kRole,
   kUser,

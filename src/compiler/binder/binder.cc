@@ -37,9 +37,11 @@ BoundQuery BindViewQuery(const ast::Query& query, const NameContext& home, const
 }
 
 ExprPtr BindConstant(const ast::Expr& expr, const BindInputs& inputs) {
-  BoundQuery unused;
-  binder::BindContext context(inputs, unused);
-  return binder::BindConstant(expr, {.context = context, .names = inputs.session.names});
+  BoundQuery query;
+  binder::BindContext context(inputs, query);
+  ExprPtr value = binder::BindConstant(expr, {.context = context, .names = inputs.session.names});
+  if (!query.uses.empty()) inputs.hooks.constant_uses(query.uses);
+  return value;
 }
 
 }  // namespace firn

@@ -29,8 +29,9 @@ struct BoundColumn {
 /// An object that a statement needs. The binder checks no privilege itself.
 struct ObjectUse {
   ObjectPtr object;
-  std::string privilege;  ///< "SELECT", "INSERT" or "DELETE".
-  ObjectPtr view;         ///< If set, the use is this view's, and its owner is who needs the privilege.
+  std::string privilege;  ///< Such as "SELECT", "INSERT" or "USAGE".
+  ObjectPtr
+      view;  ///< If set, the use is this view's or function's, and its owner is who needs the privilege.
 };
 
 struct ScannedTable {
@@ -68,8 +69,9 @@ void BindTableWrite(BoundQuery& query, const Object& table, std::span<const ast:
 /// An expression without columns or subqueries. It is not evaluated; see EvaluateConstant.
 ExprPtr BindConstant(const ast::Expr& expr, const BindInputs& inputs);
 
-/// A DEFAULT, converted to its column's type.
-ExprPtr BindDefault(const ast::Expr& expr, const TableColumn& column, const BindInputs& inputs);
+/// A DEFAULT, converted to its column's type. Its names are looked up in the schema of `table`.
+ExprPtr BindDefault(const ast::Expr& expr, const Object& table, const TableColumn& column,
+                    const BindInputs& inputs);
 
 /// Throws errors::kUnknownType, or errors::kInvalidType for bad parameters.
 Type BindType(const ast::TypeName& name, const Settings& settings);

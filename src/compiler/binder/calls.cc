@@ -13,6 +13,7 @@
 #include "compiler/binder/role_functions.h"
 #include "compiler/binder/semi_structured.h"
 #include "compiler/binder/star.h"
+#include "compiler/binder/user_functions.h"
 #include "compiler/binder/windows.h"
 #include "data/int_math.h"
 #include "expr/evaluator.h"
@@ -128,7 +129,7 @@ ExprPtr BindContextFunction(const std::string& name, const ast::Call& call, Expr
   if (name == "SYS_CONNECT_BY_PATH" && binder.hierarchy() != nullptr)
     return binder.hierarchy()->BindPath(call);
   if (name == "LAST_QUERY_ID") return BindLastQueryId(call, binder);
-  if (name.starts_with("SYSTEM$CLUSTERING_") || name.starts_with("SYSTEM$CANCEL_") || name == "SYSTEM$WAIT" || name == "SYSTEM$STREAM_HAS_DATA")
+  if ((name.starts_with("SYSTEM$") && !IsScalarFunction(name)) || name == "GET_DDL")
     return BindSystemFunction(name, call, binder);
   if (name == "SEQ1" || name == "SEQ2" || name == "SEQ4" || name == "SEQ8") {
     return BindSequence(call, name.back() - '0', binder);
@@ -226,18 +227,23 @@ AggregateRequest BindAggregateRequest(const ast::Call& call, ExpressionBinder& b
 ExprPtr BindCall(const ast::Call& call, ExpressionBinder& binder) {
   const std::string& name = call.name.last();
   if (call.name.parts.size() > 1) {
+    if (ExprPtr value = BindUserFunction(call, binder)) return value;
     throw Error(errors::kUnknownFunction, "Unknown user-defined function " + call.name.ToString());
   }
   if (call.over) return BindWindowCall(call, binder);
   if (call.ignore_nulls.has_value() || IsWindowFunction(name)) {
     throw Error(kMissingWindow, "Missing window specification for function [" + AsciiUpper(call.text) + "].");
   }
-  if (!call.named_args.empty()) throw NotImplemented("named arguments of " + name);
+  if (!call.named_args.empty()) {
+    if (ExprPtr value = IsScalarFunction(name) ? nullptr : BindUserFunction(call, binder)) return value;
+    throw NotImplemented("named arguments of " + name);
+  }
   if (IsAggregateFunction(name)) return BindAggregateCall(call, binder);
 
   ExprPtr value = name == "GROUPING" || name == "GROUPING_ID" ? BindGrouping(name, call, binder)
                                                               : BindContextFunction(name, call, binder);
   if (HasLambda(call)) value = BindLambdaCall(call, binder);
+  if (!value && !IsScalarFunction(name)) value = BindUserFunction(call, binder);
   if (!value) value = BindFunction(name, BindArgumentList(name, call, binder), binder.settings());
   if (call.distinct || !call.within_group.empty()) {
     throw Error(errors::kInvalidStatement,

@@ -46,7 +46,7 @@ std::vector<ExprPtr> BindAssignments(const ChangeTarget& target, std::span<const
   const std::vector<size_t> indexes = TargetIndexes(*target.table, names);
   std::vector<ExprPtr> values(columns.size());
   for (size_t i = 0; i < assignments.size(); ++i)
-    values[indexes[i]] = BindValueFor(columns[indexes[i]], *assignments[i].value, binder);
+    values[indexes[i]] = BindValueFor(*target.table, columns[indexes[i]], *assignments[i].value, binder);
   return values;
 }
 

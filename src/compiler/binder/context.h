@@ -14,6 +14,7 @@ namespace firn::binder {
 
 class CommonTables;
 class ExpressionBinder;
+struct FunctionFrame;
 
 /// A bound query.
 struct Relation {
@@ -96,7 +97,15 @@ struct Environment {
   size_t visible_tables = 0;
   /// Resolves the names that the query lacks.
   ExpressionBinder* outer = nullptr;
+  /// Within a function, whose body is bound as a view's is.
+  const FunctionFrame* function = nullptr;
 };
+
+/// The schemas in which a bare name is looked for, as SEARCH_PATH gives them.
+inline std::string_view SearchPath(const Environment& environment) {
+  return environment.in_view ? "$current"
+                             : environment.context.settings().Get("SEARCH_PATH", "$current, $public");
+}
 
 /// Whether `plan` uses no column of an enclosing query, and no working table of an enclosing recursion.
 bool IsSelfContained(const PlanNode& plan);

@@ -11,9 +11,11 @@
 #include "compiler/binder/literals.h"
 #include "compiler/binder/operators.h"
 #include "compiler/binder/semi_structured.h"
+#include "compiler/binder/sequences.h"
 #include "compiler/binder/star.h"
 #include "compiler/binder/subqueries.h"
 #include "compiler/binder/subquery_guards.h"
+#include "compiler/binder/user_functions.h"
 #include "expr/typing.h"
 #include "plan/window.h"
 
@@ -152,13 +154,8 @@ ExprPtr ExpressionBinder::BindNode(const ast::Expr& expr) {
       return BindVariable(expr.As<ast::Variable>(), environment_);
     case Kind::kBindMarker:
       return BindMarker(expr.As<ast::BindMarker>(), environment_);
-    case Kind::kColumnRef: {
-      const ast::Name& name = expr.As<ast::ColumnRef>().name;
-      if (ExprPtr value = Resolve([&](ExpressionBinder& in) { return in.FindName(name); }, name.position))
-        return value;
-      throw name.parts.size() > 1 && name.last() == "NEXTVAL" ? NotImplemented("NEXTVAL")
-                                                              : InvalidIdentifier(name);
-    }
+    case Kind::kColumnRef:
+      return BindName(expr.As<ast::ColumnRef>().name);
     case Kind::kPositionRef: {
       const auto lookup = [&](ExpressionBinder& in) { return in.FindPosition(expr.As<ast::PositionRef>()); };
       if (ExprPtr value = Resolve(lookup, expr.position)) return value;
@@ -257,6 +254,33 @@ void ExpressionBinder::BindArguments(FunctionRef<void(ExpressionBinder&)> bind) 
   bind(*arguments_);
   arguments_->clause_ = clause;
   arguments_->visible_items_ = visible;
+}
+
+ExprPtr ExpressionBinder::BindName(const ast::Name& name) {
+  if (ExprPtr value = FindArgument(name)) return value;
+  if (ExprPtr value = Resolve([&](ExpressionBinder& in) { return in.FindName(name); }, name.position))
+    return value;
+  // Within a subquery, a script's variable needs its colon.
+  const BindValues& binds = context().inputs().binds;
+  const bool sees_variables =
+      binds.bare_names && !environment_.in_view && (depth_ == 0 || clause_ == Clause::kConstant);
+  if (ExprPtr value = sees_variables ? binds.variable(name.parts) : nullptr) return value;
+  if (ExprPtr value = BindNextValue(name, environment_)) return value;
+  throw InvalidIdentifier(name);
+}
+
+/// A function's argument hides any column of its name.
+ExprPtr ExpressionBinder::FindArgument(const ast::Name& name) {
+  const FunctionFrame* function = environment_.function;
+  if (function == nullptr || name.parts.size() > 1) return nullptr;
+  const auto argument = std::ranges::find(function->arguments, name.last(), &NamedValue::name);
+  if (argument == function->arguments.end()) return nullptr;
+  bool varies = false;
+  ForEachColumn(*argument->value, [&](const Expr&) { varies = true; });
+  if (!varies) return argument->value;
+  const auto lookup = [&](ExpressionBinder& in) { return &in == function->body ? argument->value : nullptr; };
+  if (ExprPtr value = Resolve(lookup, name.position)) return value;
+  throw Error(errors::kArgumentNotConstant, "argument " + name.last() + " needs to be constant");
 }
 
 ExprPtr ExpressionBinder::FindName(const ast::Name& name) {

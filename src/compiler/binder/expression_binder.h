@@ -104,6 +104,8 @@ class ExpressionBinder {
   ExprPtr BindNode(const ast::Expr& expr);
   ExprPtr Resolve(Lookup lookup, SourcePosition position);
   ExprPtr Capture(const ExprPtr& value, SourcePosition position);
+  ExprPtr BindName(const ast::Name& name);
+  ExprPtr FindArgument(const ast::Name& name);
   ExprPtr FindName(const ast::Name& name);
   ExprPtr FindPosition(const ast::PositionRef& reference) const;
   ExprPtr FindExternal(const ast::Expr& expr) const;

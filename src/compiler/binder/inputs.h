@@ -54,6 +54,9 @@ struct BindValues {
   std::map<std::string, ExprPtr, std::less<>> scalars;
   /// For INSERT ... VALUES, whose rows are repeated for each element.
   std::map<std::string, std::vector<ExprPtr>, std::less<>> arrays;
+  /// In a script: ScriptLink::variable and ScriptLink::bare_names.
+  std::function<ExprPtr(const std::vector<std::string>& name)> variable;
+  bool bare_names = false;
   /// The statement is only being described, so a marker without a value is NULL instead of an error.
   bool may_be_missing = false;
 };
@@ -77,6 +80,7 @@ struct ExternalTable {
 
 struct Batch;
 struct BoundQuery;
+struct ObjectUse;
 /// A call of a table function, whose arguments are constants.
 struct TableCall {
   std::string name;  ///< Without a database; "INFORMATION_SCHEMA.QUERY_HISTORY" for one of that schema.
@@ -100,7 +104,15 @@ struct BindHooks {
   std::function<std::vector<Batch>(BoundQuery query)> run_query;
   /// RESULT_SCAN, GET_QUERY_OPERATOR_STATS or a function of INFORMATION_SCHEMA; none if there is no such one.
   std::function<std::optional<ExternalTable>(const TableCall& call, LogicalPlan& plan)> table_function;
-  /// The value of a SYSTEM$ function, whose arguments are constants; null if there is no such function.
+  /// A view of `database`'s INFORMATION_SCHEMA.
+  std::function<ExternalTable(const Object& database, const std::string& name, LogicalPlan& plan)>
+      information_view;
+  /// Is told what an expression outside any query uses.
+  std::function<void(const std::vector<ObjectUse>& uses)> constant_uses = [](const std::vector<ObjectUse>&) {
+    throw NotImplemented("a function or sequence of the catalog here");
+  };
+  /// The value of GET_DDL or a SYSTEM$ function, whose arguments are constants; null if there is no such
+  /// function.
   std::function<ExprPtr(const std::string& name, std::span<const ExprPtr> args)> system_function;
   std::function<StreamRead(const ObjectPtr& stream)> stream;
 };

@@ -1,5 +1,6 @@
 #include <utility>
 
+#include "compiler/binder/object_names.h"
 #include "compiler/binder/query.h"
 #include "compiler/binder/write_columns.h"
 
@@ -39,7 +40,7 @@ BoundQuery BindInsertedRows(const ast::Values& values, const Object& table,
       rows.emplace_back().reserve(row.size());
       for (size_t i = 0; i < row.size(); ++i) {
         const TableColumn& column = table.table.columns[targets[i]];
-        rows.back().push_back(BindValueFor(column, *row[i], binder));
+        rows.back().push_back(BindValueFor(table, column, *row[i], binder));
       }
       pending.ForgetNames();
     }
@@ -88,8 +89,15 @@ void BindTableWrite(BoundQuery& query, const Object& table, std::span<const ast:
   query.columns.clear();
 }
 
-ExprPtr BindDefault(const ast::Expr& expr, const TableColumn& column, const BindInputs& inputs) {
-  return binder::AssignTo(column, BindConstant(expr, inputs), inputs.session.settings);
+ExprPtr BindDefault(const ast::Expr& expr, const Object& table, const TableColumn& column,
+                    const BindInputs& inputs) {
+  BoundQuery query;
+  binder::BindContext context(inputs, query);
+  NameContext home = HomeOf(inputs.catalog, table);
+  home.is_visible = inputs.session.names.is_visible;
+  ExprPtr value = binder::BindConstant(expr, {.context = context, .names = home, .in_view = true});
+  if (!query.uses.empty()) inputs.hooks.constant_uses(query.uses);
+  return binder::AssignTo(column, std::move(value), inputs.session.settings);
 }
 
 }  // namespace firn

@@ -7,6 +7,7 @@
 #include "compiler/binder/flatten.h"
 #include "compiler/binder/from.h"
 #include "compiler/binder/reshaping.h"
+#include "compiler/binder/sequences.h"
 #include "expr/typing.h"
 #include "plan/join.h"
 
@@ -34,9 +35,11 @@ bool IsLateral(const ast::Table& table) {
          (table.Is<ast::DerivedTable>() && table.As<ast::DerivedTable>().lateral);
 }
 
-/// Whether the join is a FLATTEN of its left side's rows, and no more than a filter besides.
+/// Whether the join is a FLATTEN or GETNEXTVAL of its left side's rows, and no more than a filter besides.
 bool ExpandsEachRow(const ast::Join& join, const ast::Table& right) {
-  return right.Is<ast::FunctionTable>() && IsFlattening(*right.As<ast::FunctionTable>().call) &&
+  const ast::Call* call =
+      right.Is<ast::FunctionTable>() ? right.As<ast::FunctionTable>().call.get() : nullptr;
+  return call != nullptr && (IsFlattening(*call) || IsGetNextValue(*call)) &&
          (join.type == Syntax::kComma || join.type == Syntax::kInner) && !join.natural &&
          join.using_columns.empty();
 }
@@ -147,9 +150,11 @@ class JoinBinder {
   }
 
   FromClause Expand(FromClause left, const ast::Join& syntax, const ast::Table& function) {
-    FromClause right = ApplyAliases(BindFlattening(*function.As<ast::FunctionTable>().call,
-                                                   std::move(left.plan), left.scope, environment_),
-                                    function);
+    const ast::Call& call = *function.As<ast::FunctionTable>().call;
+    FromClause right =
+        ApplyAliases(IsFlattening(call) ? BindFlattening(call, std::move(left.plan), left.scope, environment_)
+                                        : BindGetNextValue(call, std::move(left.plan), environment_),
+                     function);
     left.scope.Append(std::move(right.scope), function.position);
     if (syntax.on) {
       PendingColumns pending(context_);

@@ -4,6 +4,7 @@
 #include <string>
 #include <utility>
 
+#include "base/ascii.h"
 #include "base/error_codes.h"
 #include "data/binary_encoding.h"
 #include "data/utf8.h"
@@ -68,6 +69,7 @@ ExprPtr BindMarker(const ast::BindMarker& marker, const Environment& environment
     if (found->second.size() == 1) return found->second[0];
     throw NotImplemented("array binds in this kind of statement");
   }
+  if (ExprPtr value = binds.variable ? binds.variable({AsciiUpper(marker.key)}) : nullptr) return value;
   if (binds.may_be_missing) return MakeNull();
   throw Error(errors::kUnboundParameter, "Bind variable " + std::string(marker.text) + " not set.");
 }

@@ -129,7 +129,7 @@ class MergeBinder {
     CheckWidth(indexes.size(), clause.values.size());
     std::vector<ExprPtr> values(columns.size());
     for (size_t i = 0; i < indexes.size(); ++i)
-      values[indexes[i]] = BindValueFor(columns[indexes[i]], *clause.values[i], binder);
+      values[indexes[i]] = BindValueFor(*target_.table, columns[indexes[i]], *clause.values[i], binder);
     return values;
   }
 

@@ -67,7 +67,7 @@ class MultiInsertBinder {
       const TableColumn& column = table->table.columns[indexes[i]];
       values[indexes[i]] = into.values.empty()
                                ? AssignTo(column, MakeColumn(source_.columns[i].column), context_.settings())
-                               : BindValueFor(column, *into.values[i], binder_.In(Clause::kValues));
+                               : BindValueFor(*table, column, *into.values[i], binder_.In(Clause::kValues));
       pending_.Attach(*values[indexes[i]], source_.plan);
     }
     TableWriteNode& write = *writes_.emplace_back(PlanWrite(nullptr, *table, values, context_.inputs()));

@@ -77,17 +77,37 @@ ObjectPtr SearchedSchema(const Snapshot& catalog, const NameContext& names, std:
 
 ObjectPtr Search(const Snapshot& catalog, const NameContext& names, std::string_view path,
                  std::string_view name) {
-  while (!path.empty()) {
-    const size_t comma = std::min(path.find(','), path.size());
-    if (const ObjectPtr schema = SearchedSchema(catalog, names, TrimSpace(path.substr(0, comma)))) {
-      if (ObjectPtr found = FindVisible(catalog, names, schema->id, ObjectKind::kTable, name)) return found;
-    }
-    path.remove_prefix(std::min(comma + 1, path.size()));
+  for (const ObjectPtr& schema : SearchedSchemas(catalog, names, path)) {
+    if (ObjectPtr found = FindVisible(catalog, names, schema->id, ObjectKind::kTable, name)) return found;
   }
   return nullptr;
 }
 
 }  // namespace
+
+NameContext HomeOf(const Snapshot& catalog, const Object& object) {
+  const ObjectPtr schema = catalog.Find(object.parent);
+  return {catalog.Find(schema->parent)->name, schema->name};
+}
+
+ast::Name FullName(const Snapshot& catalog, const Object& object) {
+  ast::Name name =
+      object.parent == kAccountObject ? ast::Name() : FullName(catalog, *catalog.Find(object.parent));
+  name.parts.push_back(object.name);
+  return name;
+}
+
+std::vector<ObjectPtr> SearchedSchemas(const Snapshot& catalog, const NameContext& names,
+                                       std::string_view search_path) {
+  std::vector<ObjectPtr> schemas;
+  while (!search_path.empty()) {
+    const size_t comma = std::min(search_path.find(','), search_path.size());
+    if (ObjectPtr schema = SearchedSchema(catalog, names, TrimSpace(search_path.substr(0, comma))))
+      schemas.push_back(std::move(schema));
+    search_path.remove_prefix(std::min(comma + 1, search_path.size()));
+  }
+  return schemas;
+}
 
 ObjectPtr ResolveParent(const Snapshot& catalog, const NameContext& names, ObjectKind kind,
                         const ast::Name& name, std::string_view verb) {
@@ -98,6 +118,9 @@ ObjectPtr ResolveParent(const Snapshot& catalog, const NameContext& names, Objec
     const ObjectKind container = i == 0 ? ObjectKind::kDatabase : ObjectKind::kSchema;
     reached.parts.push_back(full.parts[i]);
     parent = FindVisible(catalog, names, parent->id, container, full.parts[i]);
+    if (!parent && i == 1 && full.parts[i] == kInformationSchema)
+      throw Error(errors::kInsufficientPrivileges,
+                  "Insufficient privileges to operate on schema 'INFORMATION_SCHEMA'");
     if (!parent) throw Unknown(container, reached);
   }
   return parent;

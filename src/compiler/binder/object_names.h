@@ -8,6 +8,15 @@
 /// "CREATE TABLE", goes into the error for a session that has no current database or schema.
 namespace firn {
 
+inline constexpr std::string_view kInformationSchema = "INFORMATION_SCHEMA";
+
+/// The database and schema that hold `object`. Requires: a schema does.
+NameContext HomeOf(const Snapshot& catalog, const Object& object);
+ast::Name FullName(const Snapshot& catalog, const Object& object);
+/// Those of `search_path`, the session parameter, that exist.
+std::vector<ObjectPtr> SearchedSchemas(const Snapshot& catalog, const NameContext& names,
+                                       std::string_view search_path);
+
 /// The account, database or schema in which `name` would hold an object of `kind`. Throws if there is none.
 ObjectPtr ResolveParent(const Snapshot& catalog, const NameContext& names, ObjectKind kind,
                         const ast::Name& name, std::string_view verb);

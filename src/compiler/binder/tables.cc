@@ -11,7 +11,9 @@
 #include "compiler/binder/object_names.h"
 #include "compiler/binder/query.h"
 #include "compiler/binder/reshaping.h"
+#include "compiler/binder/sequences.h"
 #include "compiler/binder/time_points.h"
+#include "compiler/binder/user_functions.h"
 #include "expr/evaluator.h"
 #include "expr/typing.h"
 #include "plan/sources.h"
@@ -62,26 +64,34 @@ Relation ScanTable(const ObjectPtr& table, std::optional<Point> at, BindContext&
   return {std::move(scan), std::move(columns)};
 }
 
-NameContext HomeOf(const Object& object, const Snapshot& catalog) {
-  const ObjectPtr schema = catalog.Find(object.parent);
-  return {catalog.Find(schema->parent)->name, schema->name};
-}
-
 /// `relation` under the name of `object`.
 FromClause AsObject(Relation relation, const Object& object, BindContext& context) {
-  const NameContext home = HomeOf(object, context.inputs().catalog);
+  const NameContext home = HomeOf(context.inputs().catalog, object);
   const auto source = std::make_shared<const ColumnSource>(home.database, home.schema, object.name);
   for (const NamedColumn& named : relation.columns) context.facts(named.column).source = source;
   return AsTable(std::move(relation), {home.database, home.schema, object.name});
 }
 
 bool IsInInformationSchema(const ast::Name& name) {
-  return name.parts.size() > 1 && name.parts[name.parts.size() - 2] == "INFORMATION_SCHEMA";
+  return name.parts.size() > 1 && name.parts[name.parts.size() - 2] == kInformationSchema;
+}
+
+FromClause ReadInformationView(const ast::NamedTable& table, const Environment& environment) {
+  BindContext& context = environment.context;
+  const auto& read = context.inputs().hooks.information_view;
+  if (!read || table.at) throw NotImplemented("reading INFORMATION_SCHEMA in this way", table.position);
+  ast::Name schema{{std::string(kInformationSchema)}};
+  if (table.name.parts.size() == 3) schema.parts.insert(schema.parts.begin(), table.name.parts.front());
+  const ObjectPtr database =
+      ResolveParent(context.inputs().catalog, environment.names, ObjectKind::kSchema, schema, "SELECT");
+  context.query().uses.push_back({database, "USAGE", environment.view});
+  ExternalTable view = read(*database, table.name.last(), context.query().plan);
+  return AsTable({std::move(view.plan), std::move(view.columns)},
+                 {database->name, schema.last(), table.name.last()});
 }
 
 FromClause BindNamed(const ast::NamedTable& table, const Environment& environment) {
   BindContext& context = environment.context;
-  if (IsInInformationSchema(table.name)) throw NotImplemented("INFORMATION_SCHEMA", table.position);
   if (auto relation = CommonTables::Read(table, environment)) {
     if (table.at)
       throw Error(errors::kInvalidStatement, "AT and BEFORE cannot be applied to a CTE.", table.position);
@@ -91,10 +101,11 @@ FromClause BindNamed(const ast::NamedTable& table, const Environment& environmen
     const Assignment cell = context.Assign(MakeNull());
     return AsTable({Project(SingleRow(), {cell}), {{"COLUMN1", cell.column}}}, table.name.parts);
   }
-  const std::string_view search_path =
-      environment.in_view ? "$current" : context.settings().Get("SEARCH_PATH", "$current, $public");
+  if (IsInInformationSchema(table.name) ||
+      (table.name.parts.size() == 1 && environment.names.schema == kInformationSchema))
+    return ReadInformationView(table, environment);
   const ObjectPtr object =
-      ResolveRelation(context.inputs().catalog, environment.names, search_path, table.name);
+      ResolveRelation(context.inputs().catalog, environment.names, SearchPath(environment), table.name);
   if (table.changes != ast::NamedTable::Changes::kNone)
     return AsObject(ReadChanges(object, table, environment), *object, context);
   if (table.at) context.volatile_part = "Time Travel";
@@ -131,6 +142,7 @@ FromClause BindTableFunction(const ast::Call& call, const Environment& environme
   const BindHooks& hooks = environment.context.inputs().hooks;
   const std::string name = call.name.ToString();
   if (IsFlattening(call)) return BindFlattening(call, SingleRow(), Scope(), environment);
+  if (IsGetNextValue(call)) return BindGetNextValue(call, SingleRow(), environment);
   if (name == "GENERATOR") return BindGenerator(call, environment);
   const bool is_information = IsInInformationSchema(call.name);
   if (hooks.table_function && (is_information || std::ranges::contains(kHookedTableFunctions, name))) {
@@ -153,6 +165,8 @@ FromClause BindTableFunction(const ast::Call& call, const Environment& environme
   if (std::ranges::contains(kMissingTableFunctions, name) || is_information) {
     throw NotImplemented(name, call.position);
   }
+  if (auto rows = BindUserTableFunction(call, environment))
+    return AsTable(std::move(*rows), {call.name.last()});
   throw Error(kUnknownTableFunction, "Unknown table function " + name, call.position);
 }
 
@@ -193,7 +207,7 @@ FromClause BindUnaliased(const ast::Table& table, const Environment& environment
 }  // namespace
 
 Relation ExpandView(const ObjectPtr& view, std::optional<Point> at, BindContext& context) {
-  const NameContext home = HomeOf(*view, context.inputs().catalog);
+  const NameContext home = HomeOf(context.inputs().catalog, *view);
   Relation relation;
   try {
     relation = BindRelation(*ParseQuery(view->view.query),

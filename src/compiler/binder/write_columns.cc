@@ -7,17 +7,31 @@
 #include <utility>
 
 #include "base/error_codes.h"
+#include "base/serial.h"
 #include "compiler/binder/object_names.h"
+#include "compiler/binder/sequences.h"
 #include "expr/typing.h"
 #include "sql/parser.h"
 
 namespace firn::binder {
 namespace {
 
-ExprPtr DefaultOf(const TableColumn& column, const BindInputs& inputs) {
-  if (column.identity != 0) throw NotImplemented("AUTOINCREMENT");
+ExprPtr DefaultOf(const Object& table, const TableColumn& column, const BindInputs& inputs) {
+  const Settings& settings = inputs.session.settings;
+  if (column.identity) return AssignTo(column, NextValueOf(*column.identity), settings);
+  if (column.sequence != 0) {
+    const ObjectPtr sequence = inputs.catalog.Find(column.sequence);
+    if (sequence == nullptr) {
+      throw Error(errors::kUnknownObject,
+                  fmt::format("Sequence used as a default value in table '{}' column '{}' was not "
+                              "found or could not be accessed.",
+                              table.name, column.name));
+    }
+    inputs.hooks.constant_uses({{sequence, "USAGE"}});
+    return AssignTo(column, NextValueOf(Deserialize<Sequence>(sequence->details)), settings);
+  }
   if (!column.default_text) return MakeNull(column.type);
-  return BindDefault(*ParseExpression(*column.default_text), column, inputs);
+  return BindDefault(*ParseExpression(*column.default_text), table, column, inputs);
 }
 
 }  // namespace
@@ -66,8 +80,9 @@ void CheckWidth(size_t expected, size_t given) {
       fmt::format("Insert value list does not match column list expecting {} but got {}", expected, given));
 }
 
-ExprPtr BindValueFor(const TableColumn& column, const ast::Expr& value, ExpressionBinder& binder) {
-  return value.Is<ast::Default>() ? DefaultOf(column, binder.context().inputs())
+ExprPtr BindValueFor(const Object& table, const TableColumn& column, const ast::Expr& value,
+                     ExpressionBinder& binder) {
+  return value.Is<ast::Default>() ? DefaultOf(table, column, binder.context().inputs())
                                   : AssignTo(column, binder.Bind(value), binder.settings());
 }
 
@@ -76,8 +91,8 @@ std::unique_ptr<TableWriteNode> PlanWrite(PlanPtr input, const Object& table, st
   auto write = MakePlan<TableWriteNode>(std::move(input));
   for (size_t i = 0; i < values.size(); ++i) {
     const TableColumn& column = table.table.columns[i];
-    write->columns.push_back(
-        {values[i] ? values[i] : DefaultOf(column, inputs), column.field, column.name, column.not_null});
+    write->columns.push_back({values[i] ? values[i] : DefaultOf(table, column, inputs), column.field,
+                              column.name, column.not_null});
   }
   return write;
 }

@@ -22,7 +22,8 @@ void CheckWidth(size_t expected, size_t given);
 /// `value` in the type of `column`.
 ExprPtr AssignTo(const TableColumn& column, ExprPtr value, const Settings& settings);
 /// Likewise for a value as it was written, which may be DEFAULT.
-ExprPtr BindValueFor(const TableColumn& column, const ast::Expr& value, ExpressionBinder& binder);
+ExprPtr BindValueFor(const Object& table, const TableColumn& column, const ast::Expr& value,
+                     ExpressionBinder& binder);
 
 /// Writes `values`, one for each column of `table`, over the rows of `input`. A null one means the default.
 std::unique_ptr<TableWriteNode> PlanWrite(PlanPtr input, const Object& table, std::span<const ExprPtr> values,

@@ -12,6 +12,7 @@
 #include "data/hash.h"
 #include "expr/function_registry.h"
 #include "expr/functions/families.h"
+#include "expr/sequence_draws.h"
 #include "expr/typing.h"
 
 namespace firn {
@@ -161,6 +162,7 @@ ExprPtr BindUuid(const FunctionCall& call) {
 
 void AddGeneration(FunctionRegistry& registry) {
   using enum Behavior;
+  ImplementNextValue(registry);
   registry.Implement<Random>("random", kVolatile);
   registry.ImplementKernel<SeededRandom>("seeded_random", kVolatile, KernelInput::kValues);
   registry.AddRule("RANDOM", {0, 1}, BindRandom);

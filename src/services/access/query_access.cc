@@ -16,6 +16,7 @@ bool HasOnNamed(const QueryAsker& asker, ObjectKind kind, const std::string& nam
 bool MayReadResult(const QueryAsker& asker, const QueryOwner& query) {
   if (query.origin.user != asker.session.user()) return false;
   const ObjectPtr& user = asker.roles.user;
+  if (query.facts.owners_rights) return !user && query.facts.role == asker.roles.primary->name;
   if (user && query.origin.start_time < user->created.time) return false;
   if (user && !asker.roles.is_restricted) return true;
   if (query.origin.session_id == asker.session.id()) return true;

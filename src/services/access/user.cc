@@ -173,7 +173,7 @@ void UnsetUserOption(const std::string& name, Object& user) {
 
 bool IsOwnUserOption(std::string_view name) {
   return name.starts_with("DEFAULT_") || name == "PASSWORD" ||
-         std::ranges::contains(Parameters().List(), name, &Parameter::name);
+         std::ranges::contains(Parameters().List(), name, &SessionParameter::name);
 }
 
 int64_t ReadCountOption(const ast::Option& option, int64_t least, int64_t most) {

@@ -53,6 +53,12 @@ std::string QueryTypeOf(const ast::Statement& statement) {
       return statement.As<ast::CreateTable>().query ? "CREATE_TABLE_AS_SELECT" : "CREATE_TABLE";
     case kCreateView:
       return "CREATE_VIEW";
+    case kScript:
+      return "ANONYMOUS_BLOCK";
+    case kExecuteImmediate:
+      return "EXECUTE_IMMEDIATE";
+    case kExecuteTask:
+      return "EXECUTE_TASK";
     case kAlterSession:
       return "ALTER_SESSION";
     case kDescribe:

@@ -33,9 +33,10 @@ struct QueryFacts {
   int64_t queued_nanos = 0;
   int64_t execution_nanos = 0;  ///< In plans. A QueryRecord leaves out the waits above.
   std::vector<OperatorProfile> operators;
-  bool reused = false;  ///< It was given an earlier statement's result.
+  bool reused = false;         ///< It was given an earlier statement's result.
+  bool owners_rights = false;  ///< A procedure ran it as its owner, so its result is not the user's to read.
   FIRN_FIELDS(type, role, database, schema, warehouse, tag, warehouse_size, provisioning_nanos, queued_nanos,
-              execution_nanos, operators, reused)
+              execution_nanos, operators, reused, owners_rights)
 
   /// The counters of all its operators, added up.
   OperatorCounters Totals() const;

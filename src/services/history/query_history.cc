@@ -194,6 +194,7 @@ class QueryHistory::State {
   std::shared_ptr<Query> Restore(const std::optional<QueryRecord>& record) const {
     if (!record || HasExpired(record->state, record->time)) return nullptr;
     auto query = std::make_shared<Query>(record->origin, record->id);
+    query->Note([&](QueryFacts& facts) { facts.owners_rights = record->facts.owners_rights; });
     if (record->state == QueryState::kRunning) {
       query->control().blocked = record->blocked;
       query->warehouse_use().wait = record->wait;

@@ -20,7 +20,7 @@ struct StoredState {
   std::string schema;
   std::string warehouse;
   std::string role;
-  ParameterTexts parameters;
+  Parameters parameters;
   std::vector<StoredVariable> variables;
   SessionAuthority authority;
   FIRN_FIELDS(database, schema, warehouse, role, parameters, variables, authority)
@@ -29,7 +29,7 @@ struct StoredState {
 }  // namespace
 
 std::string EncodeSessionState(const SessionState& state) {
-  StoredState stored{state.database, state.schema, state.warehouse, state.role, state.parameters.overrides()};
+  StoredState stored{state.database, state.schema, state.warehouse, state.role, state.parameters};
   for (const auto& [name, variable] : state.variables) {
     stored.variables.push_back({name, variable.value, variable.created, variable.updated});
   }
@@ -39,8 +39,8 @@ std::string EncodeSessionState(const SessionState& state) {
 
 SessionState DecodeSessionState(std::string_view bytes) {
   auto stored = Deserialize<StoredState>(bytes);
-  SessionState state{stored.database, stored.schema, stored.warehouse, stored.role};
-  state.parameters.SetFromClient(stored.parameters);
+  SessionState state{stored.database, stored.schema, stored.warehouse, stored.role,
+                     std::move(stored.parameters)};
   for (StoredVariable& variable : stored.variables) {
     state.variables[variable.name] = {std::move(variable.value), variable.created, variable.updated};
   }

@@ -52,6 +52,12 @@ bool MayRunAgain(const StatementOutcome& outcome, bool in_transaction) {
   return !in_transaction || !(IsDml(outcome->type) || outcome->type == StatementType::kDdl);
 }
 
+bool RunsOtherStatements(const ast::Statement& statement) {
+  using enum ast::StatementKind;
+  return statement.kind == kCall || statement.kind == kScript || statement.kind == kExecuteImmediate ||
+         statement.kind == kExecuteTask;
+}
+
 class SharedSessions final : public SessionRegistry {
  public:
   explicit SharedSessions(Account& account)
@@ -151,6 +157,11 @@ class SharedSessions final : public SessionRegistry {
     if (!copy) throw SessionGone();
     const std::scoped_lock lock(copy->mutex);
     if (std::optional<StatementResult> first = outcomes_.Recall(session.id(), step)) return first;
+    if (RunsOtherStatements(statement) && !step.request.describe_only) {
+      // No one commit stands for it, so a resend is refused whatever becomes of this run.
+      const Error unknown(errors::kCommitUnknown, "an outcome that only the query history knows.");
+      outcomes_.Keep(session.id(), step, std::unexpected(unknown), clock_.Now());
+    }
     if (copy->transaction_elsewhere && !step.request.describe_only) {
       CheckEndsTransaction(session, step, statement);
       Edit(session.id(), Durability::kSynced, [](SessionRecord& record) { record.transaction = 0; });

@@ -13,6 +13,9 @@
 #include "services/pipelines/refresh.h"
 #include "services/pipelines/refresh_options.h"
 #include "services/pipelines/statements.h"
+#include "services/routines/statements.h"
+#include "services/sequences/statements.h"
+#include "services/statements/create.h"
 #include "services/statements/handlers.h"
 #include "services/statements/object_options.h"
 #include "services/warehouses/statements.h"
@@ -46,6 +49,7 @@ void Rename(StatementContext& context, const ast::Name& name, Object& object) {
     throw Error(errors::kObjectExists, fmt::format("Object '{}' already exists.", object.name));
   }
   if (parent->id != object.parent) context.Require(parent, fmt::format("CREATE {}", KindName(object.kind)));
+  CheckNameIsFree(object.kind, name);
   object.parent = parent->id;
   object.name = name.last();
 }
@@ -69,7 +73,9 @@ Object Altered(StatementContext& context, const ast::Alter& statement, Object ob
     Rename(context, statement.other, object);
   } else if (statement.action == Action::kSet) {
     for (const ast::Option& option : statement.options) {
-      if (!IsLoadingOption(object.kind, option)) SetOption(option, object);
+      const bool is_own = (object.kind == ObjectKind::kSequence && SetSequenceOption(option, object)) ||
+                          (object.kind == ObjectKind::kProcedure && SetProcedureOption(option, object));
+      if (!is_own && !IsLoadingOption(object.kind, option)) SetOption(option, object);
     }
     SetLoadingOptions(context, statement.options, object);
     if (ast::FindOption(statement.options, kRefreshWarehouse) != nullptr)
@@ -113,7 +119,7 @@ PreparedStatement PrepareAlter(StatementContext& context, const ast::Alter& stat
   if (kind == ObjectKind::kRole) return PrepareAlterRole(context, statement);
   if (kind == ObjectKind::kUser) return PrepareAlterUser(context, statement);
   const bool moves = statement.action == Action::kRename || statement.action == Action::kSwap;
-  if (kind == ObjectKind::kSequence || (kind == ObjectKind::kAccount && (moves || statement.if_exists))) {
+  if (kind == ObjectKind::kAccount && (moves || statement.if_exists)) {
     throw NotImplemented(fmt::format("ALTER {}", KindName(kind)));
   }
   if (statement.if_exists && FindObject(context, kind, statement.name, "ALTER") == nullptr) {

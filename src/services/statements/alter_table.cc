@@ -6,7 +6,6 @@
 #include "base/error_codes.h"
 #include "compiler/binder/binder.h"
 #include "compiler/binder/cluster_keys.h"
-#include "expr/evaluator.h"
 #include "services/statements/alter.h"
 #include "services/statements/table_parts.h"
 #include "services/upkeep/clustering_state.h"
@@ -27,19 +26,20 @@ void CheckColumnIsNew(const TableDefinition& table, const ast::Identifier& name)
   throw Error(kColumnExists, fmt::format("column '{}' already exists", name.text));
 }
 
-/// Whether it is the same whenever it is evaluated. CURRENT_TIMESTAMP is a call without arguments.
-bool IsTimeless(const Expr& expr) {
-  if (expr.kind == ExprKind::kCall && expr.args.empty()) return false;
-  return std::ranges::all_of(expr.args, [](const ExprPtr& arg) { return IsTimeless(*arg); });
-}
-
 /// What the rows that are already stored read as.
-Value ValueOfOldRows(StatementContext& context, const ast::Expr& written, const TableColumn& column) {
-  const ExprPtr value = BindDefault(written, column, context.bind_inputs());
-  if (IsVolatile(*value) || !IsTimeless(*value)) {
-    throw Error(kInvalidDefault, fmt::format("Invalid column default expression [{}]", written.text));
+Value ValueOfOldRows(StatementContext& context, const ast::ColumnDefinition& written, const Object& table,
+                     const TableColumn& column) {
+  const bool is_numbered = column.identity || column.sequence != 0;
+  if (is_numbered && context.snapshot().Version(table.id)->rows() > 0) {
+    throw Error(kInvalidDefault,
+                fmt::format("Cannot add column '{}' with non-constant default to non-empty table '{}'.",
+                            column.name, table.name));
   }
-  return EvaluateConstant(value, context.settings());
+  if (is_numbered || !written.default_value) return {};
+  if (std::optional<Value> value = ConstantDefault(context, *written.default_value, table, column))
+    return *std::move(value);
+  throw Error(kInvalidDefault,
+              fmt::format("Invalid column default expression [{}]", written.default_value->text));
 }
 
 void AddColumns(StatementContext& context, const ast::Alter& statement, Object& table) {
@@ -50,8 +50,7 @@ void AddColumns(StatementContext& context, const ast::Alter& statement, Object& 
     if (statement.column_optional && table.table.FindColumn(definition.name.text) != nullptr) continue;
     CheckColumnIsNew(table.table, definition.name);
     TableColumn column = DefineColumn(context, table, definition);
-    if (definition.default_value)
-      column.if_absent = ValueOfOldRows(context, *definition.default_value, column);
+    column.if_absent = ValueOfOldRows(context, definition, table, column);
     if (column.not_null && column.if_absent.is_null() && context.snapshot().Version(table.id)->rows() > 0) {
       throw Error(
           errors::kNullNotAllowed,
@@ -91,7 +90,8 @@ void RenameColumn(const StatementContext& context, const ast::Alter& statement, 
 }
 
 /// The catalog judges whether the stored rows fit.
-void ChangeColumn(StatementContext& context, const ast::ColumnChange& change, TableColumn& column) {
+void ChangeColumn(StatementContext& context, const ast::ColumnChange& change, const Object& table,
+                  TableColumn& column) {
   using Kind = ast::ColumnChange::Kind;
   switch (change.kind) {
     case Kind::kSetType: {
@@ -102,17 +102,22 @@ void ChangeColumn(StatementContext& context, const ast::ColumnChange& change, Ta
                                                      column.name, column.type.ToString(), type.ToString()));
       }
       column.type = type;
+      column.type_alias = change.type.name;
       return;
     }
     case Kind::kSetNotNull:
     case Kind::kDropNotNull:
       column.not_null = change.kind == Kind::kSetNotNull;
       return;
-    case Kind::kSetDefault:
-      BindDefault(*change.default_value, column, context.bind_inputs());
-      throw Error(kCannotChangeColumn,
-                  fmt::format("cannot set the default of column {}: only a new column can be given one",
-                              column.name));
+    case Kind::kSetDefault: {
+      const bool had_sequence = column.sequence != 0;
+      SetDefault(context, *change.default_value, table, column);
+      if (had_sequence && column.sequence != 0) return;
+      throw Error(
+          kCannotChangeColumn,
+          fmt::format("cannot set the default of column {}: only one sequence can take another's place",
+                      column.name));
+    }
     case Kind::kDropDefault:
       if (!column.if_absent.is_null()) {
         throw Error(
@@ -120,6 +125,8 @@ void ChangeColumn(StatementContext& context, const ast::ColumnChange& change, Ta
             fmt::format("cannot drop the default of column {}, which was added with it", column.name));
       }
       column.default_text.reset();
+      column.sequence = 0;
+      column.identity.reset();
       return;
     case Kind::kSetComment:
       column.comment = change.comment;
@@ -176,7 +183,7 @@ void AlterTable(StatementContext& context, const ast::Alter& statement, Object& 
       return RenameColumn(context, statement, definition);
     case Action::kChangeColumns:
       for (const ast::ColumnChange& change : statement.changes) {
-        ChangeColumn(context, change, ColumnNamed(definition, change.column));
+        ChangeColumn(context, change, table, ColumnNamed(definition, change.column));
       }
       return;
     case Action::kAddConstraint:

@@ -1,11 +1,13 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "base/error_codes.h"
 #include "compiler/binder/time_points.h"
 #include "services/object_names.h"
 #include "services/pipelines/statements.h"
+#include "services/sequences/statements.h"
 #include "services/statements/create.h"
 #include "services/statements/handlers.h"
 #include "services/statements/object_options.h"
@@ -19,7 +21,7 @@ constexpr ErrorKind kClonePersistence{2120, "0A000", true};
 ObjectPtr ResolveSource(StatementContext& context, const ast::Clone& statement, const Object& clone) {
   const bool is_table = NamespaceOf(clone.kind) == ObjectKind::kTable;
   ObjectPtr source =
-      ResolveObject(context, clone.kind, statement.source_name, "CLONE", is_table ? "SELECT" : "USAGE");
+      ResolveObject(context, clone.kind, statement.source_name, "CLONE", is_table ? "SELECT" : clone.kind == ObjectKind::kTask ? "OWNERSHIP" : "USAGE");
   CheckKind(*source, clone.kind);
   if (is_table && clone.persistence == Persistence::kPermanent &&
       source->persistence != Persistence::kPermanent) {
@@ -54,6 +56,7 @@ void Settle(StatementContext& context, const ast::Clone& statement, const Object
   transaction.Alter(clone);
   SuspendReclusteringWithin(transaction, *snapshot, clone);
   SettlePipelineClones(context, id);
+  ForkCounters(context.account().catalog(), transaction, id);
 
   if (clone.kind == ObjectKind::kSchema) Enter(context, snapshot->Find(clone.parent)->name, clone.name);
   if (clone.kind == ObjectKind::kDatabase) {
@@ -65,7 +68,8 @@ void Settle(StatementContext& context, const ast::Clone& statement, const Object
 
 PreparedStatement PrepareClone(StatementContext& context, const ast::Clone& statement) {
   const ObjectKind kind = KindOf(statement.type);
-  if (kind == ObjectKind::kAccount || (!HoldsData(kind) && kind != ObjectKind::kFileFormat && kind != ObjectKind::kStream)) {
+  constexpr ObjectKind kOtherKinds[] = {ObjectKind::kFileFormat, ObjectKind::kSequence, ObjectKind::kStream, ObjectKind::kTask};
+  if (kind == ObjectKind::kAccount || (!HoldsData(kind) && !std::ranges::contains(kOtherKinds, kind))) {
     throw NotImplemented(fmt::format("CREATE {} ... CLONE", KindName(kind)));
   }
   if (statement.persistence == ast::Persistence::kTemporary && kind < ObjectKind::kTable) {

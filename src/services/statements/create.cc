@@ -6,7 +6,11 @@
 #include <utility>
 
 #include "services/access/grant_list.h"
+#include "base/error_codes.h"
+#include "catalog/routine.h"
+#include "compiler/binder/object_names.h"
 #include "services/object_names.h"
+#include "services/statements/create_or_alter.h"
 #include "services/statements/object_options.h"
 
 namespace firn {
@@ -48,11 +52,13 @@ Object DraftObject(StatementContext& context, const ast::Create& statement) {
     if (IsCommonOption(kind, option.name)) SetOption(option, object);
   }
 
+  CheckNameIsFree(kind, statement.name);
+  if (statement.or_alter) CheckCreateOrAlter(statement, kind);
   const bool is_temporary =
       object.persistence == Persistence::kTemporary && parent->kind == ObjectKind::kSchema;
   context.Require(parent, is_temporary ? "USAGE" : verb);
   const ObjectPtr replaced =
-      statement.on_conflict == ast::OnConflict::kReplace ? FindReplaced(context, object) : nullptr;
+      statement.or_alter || statement.on_conflict == ast::OnConflict::kReplace ? FindReplaced(context, object) : nullptr;
   if (replaced) context.Require(replaced, "OWNERSHIP");
   if (replaced && statement.copy_grants) {
     object.grants = replaced->grants;
@@ -60,6 +66,11 @@ Object DraftObject(StatementContext& context, const ast::Create& statement) {
     ApplyFutureGrants(context.snapshot(), object);
   }
   return object;
+}
+
+void CheckNameIsFree(ObjectKind kind, const ast::Name& name) {
+  if (kind != ObjectKind::kSchema || name.last() != kInformationSchema) return;
+  throw Error(errors::kObjectExists, fmt::format("Object '{}' already exists.", name.last()));
 }
 
 void RefuseOtherOptions(const ast::Create& statement, std::initializer_list<std::string_view> own) {
@@ -72,6 +83,11 @@ void RefuseOtherOptions(const ast::Create& statement, std::initializer_list<std:
 
 std::optional<ObjectId> CreateObject(StatementContext& context, const ast::Create& statement, Object object,
                                      StatementResult& result) {
+  if (const ObjectPtr existing = statement.or_alter ? FindReplaced(context, object) : nullptr) {
+    context.transaction().Alter(Redefined(context.snapshot(), *existing, object));
+    result.rows = ResultSet::Status("Statement executed successfully.");
+    return std::nullopt;
+  }
   return CreateWith(context, statement, object, result, [&](IfExists if_exists) {
     return context.transaction().Create(std::move(object), if_exists);
   });
@@ -84,8 +100,8 @@ std::optional<ObjectId> CreateWith(StatementContext& context, const ast::Create&
     context.account().NoteTemporaryObject(context.session().id());
   }
   const std::string title = object.kind == ObjectKind::kStage ? "Stage area" : KindTitle(object.kind);
+  const std::string name(PlainName(object));
   const std::optional<ObjectId> id = create(IfExistsOf(statement.on_conflict));
-  const std::string& name = statement.name.last();
   result.rows = ResultSet::Status(id ? fmt::format("{} {} successfully created.", title, name)
                                      : fmt::format("{} already exists, statement succeeded.", name));
   return id;

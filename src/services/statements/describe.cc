@@ -9,8 +9,11 @@
 #include "services/loading/descriptions.h"
 #include "services/object_names.h"
 #include "services/pipelines/statements.h"
+#include "services/routines/statements.h"
+#include "services/sequences/statements.h"
 #include "services/statements/handlers.h"
 #include "services/statements/listing.h"
+#include "services/tasks/statements.h"
 #include "services/warehouses/statements.h"
 
 namespace firn {
@@ -54,6 +57,11 @@ PreparedStatement PrepareDescribe(StatementContext& context, const ast::Describe
   }
   if (statement.type == ast::ObjectType::kStream && statement.options.empty())
     return PrepareDescribeStream(context, statement);
+  if (statement.options.empty()) {
+    if (statement.type == ast::ObjectType::kSequence) return PrepareDescribeSequence(context, statement);
+    if (statement.type == ast::ObjectType::kTask) return PrepareDescribeTask(context, statement);
+    if (IsRoutine(KindOf(statement.type))) return PrepareDescribeRoutine(context, statement);
+  }
   if (!IsRelation(statement.type)) throw NotImplemented(fmt::format("DESCRIBE {}", type_name));
   for (const ast::Option& option : statement.options) {
     if (option.name == "TYPE" && EqualsIgnoringCase(option.text, "COLUMNS")) continue;
@@ -75,7 +83,7 @@ PreparedStatement PrepareDescribe(StatementContext& context, const ast::Describe
                       {"privacy domain"}});
   for (const TableColumn& column : ColumnsOf(*relation)) {
     rows.AddRow({TextValue(column.name), TextValue(column.type.ToString()), TextValue("COLUMN"),
-                 YesOrNo(!column.not_null), column.default_text ? TextValue(*column.default_text) : Value(),
+                 YesOrNo(!column.not_null), OptionalText(DefaultText(context.snapshot(), column)),
                  YesOrNo(IsInKey(*relation, column.field, Constraint::Kind::kPrimaryKey)),
                  YesOrNo(IsInKey(*relation, column.field, Constraint::Kind::kUnique)), Value(), Value(),
                  column.comment ? TextValue(*column.comment) : Value(), Value(), Value()});
@@ -106,11 +114,12 @@ PreparedStatement PrepareShowColumns(StatementContext& context, const ast::Show&
     const ObjectPtr database = context.snapshot().Find(schema->parent);
     for (const TableColumn& column : ColumnsOf(*relation)) {
       if (!IsListed(context, statement, column.name)) continue;
+      const std::string made = DefaultText(context.snapshot(), column).value_or("");
       rows.AddRow({TextValue(relation->name), TextValue(schema->name), TextValue(column.name),
                    TextValue(TypeAsJson(column)), TrueOrFalse(!column.not_null),
-                   TextValue(column.default_text.value_or("")), TextValue("COLUMN"), TextValue(""),
-                   TextValue(column.comment.value_or("")), TextValue(database->name), TextValue(""),
-                   Value()});
+                   TextValue(column.identity ? "" : made), TextValue("COLUMN"), TextValue(""),
+                   TextValue(column.comment.value_or("")), TextValue(database->name),
+                   TextValue(column.identity ? made : ""), Value()});
     }
   }
   return Listing(StatementType::kShow, std::move(rows));

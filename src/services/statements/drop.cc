@@ -2,6 +2,7 @@
 
 #include "base/error_codes.h"
 #include "services/access/statements.h"
+#include "catalog/routine.h"
 #include "services/loading/stage.h"
 #include "services/object_names.h"
 #include "services/statements/handlers.h"
@@ -32,7 +33,7 @@ void Leave(StatementContext& context, const Object& dropped) {
 
 PreparedStatement PrepareDrop(StatementContext& context, const ast::Drop& statement) {
   const ObjectKind kind = KindOf(statement.type);
-  if (kind == ObjectKind::kAccount || kind == ObjectKind::kSequence) {
+  if (kind == ObjectKind::kAccount) {
     throw NotImplemented(fmt::format("DROP {}", KindName(kind)));
   }
   if (statement.restrict) throw NotImplemented("DROP ... RESTRICT");
@@ -52,7 +53,7 @@ PreparedStatement PrepareDrop(StatementContext& context, const ast::Drop& statem
     if (object->kind == ObjectKind::kStage) DeleteFilesIfDropped(context, object->id);
     if (object->kind == ObjectKind::kWarehouse) RetireWarehouse(context, *object);
     Leave(context, *object);
-    result.rows = ResultSet::Status(fmt::format("{} successfully dropped.", object->name));
+    result.rows = ResultSet::Status(fmt::format("{} successfully dropped.", PlainName(*object)));
   }};
 }
 

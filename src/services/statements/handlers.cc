@@ -5,6 +5,10 @@
 #include "services/access/statements.h"
 #include "services/loading/statements.h"
 #include "services/pipelines/statements.h"
+#include "services/routines/statements.h"
+#include "services/scripting/statements.h"
+#include "services/sequences/statements.h"
+#include "services/tasks/statements.h"
 #include "services/warehouses/statements.h"
 
 namespace firn {
@@ -20,6 +24,8 @@ PreparedStatement PrepareCreateObject(StatementContext& context, const ast::Crea
       return PrepareCreateStage(context, statement);
     case ast::ObjectType::kFileFormat:
       return PrepareCreateFileFormat(context, statement);
+    case ast::ObjectType::kSequence:
+      return PrepareCreateSequence(context, statement);
     case ast::ObjectType::kWarehouse:
       return PrepareCreateWarehouse(context, statement);
     case ast::ObjectType::kAccount:
@@ -62,6 +68,20 @@ PreparedStatement Prepare(StatementContext& context, const ast::Statement& state
       return PrepareCreateStream(context, statement.As<ast::CreateStream>());
     case kCreateObject:
       return PrepareCreateObject(context, statement.As<ast::CreateObject>());
+    case kCreateRoutine:
+      return PrepareCreateRoutine(context, statement.As<ast::CreateRoutine>());
+    case kCall:
+      return PrepareCall(context, statement.As<ast::CallProcedure>());
+    case kScript:
+      return PrepareScript(context, statement.As<ast::Script>());
+    case kExecuteImmediate:
+      return PrepareExecuteImmediate(context, statement.As<ast::ExecuteImmediate>());
+    case kCreateTask:
+      return PrepareCreateTask(context, statement.As<ast::CreateTask>());
+    case kAlterTask:
+      return PrepareAlterTask(context, statement.As<ast::AlterTask>());
+    case kExecuteTask:
+      return PrepareExecuteTask(context, statement.As<ast::ExecuteTask>());
     case kClone:
       return PrepareClone(context, statement.As<ast::Clone>());
     case kAlter:

@@ -5,8 +5,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "catalog/routine.h"
+#include "compiler/binder/object_names.h"
 #include "expr/evaluator.h"
 #include "expr/typing.h"
+#include "services/information/information_schema.h"
 #include "services/object_names.h"
 
 namespace firn {
@@ -23,6 +26,7 @@ ObjectPtr CurrentScope(const StatementContext& context, ObjectKind narrowest) {
   const ObjectPtr database = snapshot.Find(kAccountObject, ObjectKind::kDatabase, context.state().database);
   if (!database || !context.rights().MaySee(*database) || narrowest == ObjectKind::kAccount)
     return snapshot.Find(kAccountObject);
+  if (context.state().schema == kInformationSchema && narrowest != ObjectKind::kDatabase) return InformationSchemaOf(*database);
   const ObjectPtr schema = snapshot.Find(database->id, ObjectKind::kSchema, context.state().schema);
   return !schema || !context.rights().MaySee(*schema) || narrowest == ObjectKind::kDatabase ? database
                                                                                             : schema;
@@ -59,6 +63,7 @@ void Collect(const StatementContext& context, const Object& container, const std
   for (const ObjectKind kind : kinds) {
     for (ObjectPtr& child : visible_children(kind)) found.push_back(std::move(child));
   }
+  if (container.kind == ObjectKind::kDatabase) found.push_back(InformationSchemaOf(container));
   std::ranges::stable_sort(found.begin() + start, found.end(), {}, &Object::name);
 }
 
@@ -86,6 +91,31 @@ std::vector<ObjectPtr> ObjectsInScope(StatementContext& context, const ast::Show
   Collect(context, *ResolveScope(context, statement, ParentKindOf(kinds.front())), kinds, statement.history,
           found);
   return found;
+}
+
+std::vector<ObjectPtr> ListedObjects(StatementContext& context, const ast::Show& statement, ObjectKind kind) {
+  std::vector<ObjectPtr> objects = ObjectsInScope(context, statement, {kind});
+  std::erase_if(objects, [&](const ObjectPtr& object) {
+    return !IsListed(context, statement, std::string(PlainName(*object)));
+  });
+  objects.resize(std::min<uint64_t>(objects.size(), statement.limit.value_or(UINT64_MAX)));
+  return objects;
+}
+
+std::vector<ObjectPtr> VisibleObjects(const StatementContext& context, const Object& container,
+                                      const std::vector<ObjectKind>& kinds) {
+  std::vector<ObjectPtr> found;
+  Collect(context, container, kinds, /*with_dropped=*/false, found);
+  return found;
+}
+
+bool MaySeeDefinition(const StatementContext& context, const Object& object) {
+  return !object.view.secure || context.rights().Owns(object);
+}
+
+std::string TypeFamily(const Type& type) {
+  const std::string text = type.ToString();
+  return text.substr(0, text.find('('));
 }
 
 std::vector<TableColumn> ColumnsOf(const Object& relation) {

@@ -5,12 +5,14 @@
 #include <algorithm>
 
 #include "base/error_codes.h"
+#include "catalog/routine.h"
 #include "data/collation.h"
 #include "compiler/changes/materialization.h"
 #include "compiler/changes/stream.h"
 #include "data/decimal.h"
 #include "data/scalar_text.h"
 #include "services/pipelines/refresh_options.h"
+#include "services/parameters.h"
 
 namespace firn {
 namespace {
@@ -41,7 +43,7 @@ bool HoldsData(ObjectKind kind) {
 bool IsCommonOption(ObjectKind kind, std::string_view name) {
   if (name == kRetentionOption || name == kCollationOption || name == changes::kExtensionOption) return HoldsData(kind);
   if (name == "CHANGE_TRACKING") return NamespaceOf(kind) == ObjectKind::kTable && kind != ObjectKind::kStream;
-  if (name == "SECURE") return kind == ObjectKind::kView || kind == ObjectKind::kMaterializedView;
+  if (name == "SECURE") return kind == ObjectKind::kView || kind == ObjectKind::kMaterializedView || IsRoutine(kind);
   if (name == kTargetLag || name == kRefreshWarehouse) return kind == ObjectKind::kDynamicTable;
   return name == "COMMENT";
 }
@@ -62,6 +64,11 @@ Type WithDefaultCollation(const Snapshot& snapshot, const Object& object, Type t
 }
 
 void SetOption(const ast::Option& option, Object& object) {
+  if (object.kind == ObjectKind::kAccount && Parameters::IsKnown(option.name)) {
+    Parameters().Set(option.name, option.text);
+    object.properties[option.name] = option.text;
+    return;
+  }
   CheckIsCommon(object.kind, option.name, option.position);
   const auto require = [&](bool valid) {
     if (valid && option.kind != ast::Option::Kind::kList) return;
@@ -93,6 +100,10 @@ void SetOption(const ast::Option& option, Object& object) {
 }
 
 void UnsetOption(const ast::Identifier& name, Object& object) {
+  if (object.kind == ObjectKind::kAccount && Parameters::IsKnown(name.text)) {
+    object.properties.erase(name.text);
+    return;
+  }
   CheckIsCommon(object.kind, name.text, name.position);
   if (name.text == "COMMENT") {
     object.comment.reset();

@@ -12,6 +12,7 @@
 #include "services/history/reuse.h"
 #include "services/result_format.h"
 #include "services/statements/handlers.h"
+#include "services/tasks/statements.h"
 
 namespace firn {
 namespace {
@@ -46,7 +47,8 @@ PreparedStatement PrepareSelect(StatementContext& context, const ast::Query& que
   BindInputs inputs = context.bind_inputs();
   inputs.hooks.system_function = [&, others = inputs.hooks.system_function](const std::string& name,
                                                                             std::span<const ExprPtr> args) {
-    const ExprPtr value = BindControlFunction(context, name, args, effects);
+    ExprPtr value = BindControlFunction(context, name, args, effects);
+    if (!value) value = BindTaskFunction(context, name, args, effects);
     return value ? value : others(name, args);
   };
   BoundQuery bound = BindQuery(query, inputs);

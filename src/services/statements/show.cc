@@ -10,9 +10,13 @@
 #include "services/loading/descriptions.h"
 #include "services/object_names.h"
 #include "services/pipelines/statements.h"
+#include "services/routines/statements.h"
+#include "services/sequences/statements.h"
 #include "services/statements/handlers.h"
 #include "services/statements/listing.h"
+#include "services/statements/named_rows.h"
 #include "services/statements/object_options.h"
+#include "services/tasks/statements.h"
 #include "services/upkeep/clustering_state.h"
 #include "services/warehouses/statements.h"
 
@@ -80,10 +84,7 @@ Value StageEndpoint(const Row& row) { return SummarizeStage(row.object).endpoint
 Value FormatType(const Row& row) { return TextValue(FileFormatType(row.object)); }
 Value FormatOptions(const Row& row) { return TextValue(FileFormatOptionsAsJson(row.object)); }
 
-Value OwnerName(const Row& row) {
-  const ObjectPtr role = row.context.snapshot().Find(row.object.owner);
-  return TextValue(role == nullptr ? "" : role->name);
-}
+Value OwnerName(const Row& row) { return TextValue(OwnerOf(row.context.snapshot(), row.object)); }
 
 constexpr ShownColumn kCreatedOn{
     "created_on", [](const Row& row) { return TimeValue(row.object.created.time); }, kListedTime};
@@ -211,7 +212,8 @@ ResultBuilder ParameterRows() {
 PreparedStatement ShowObjectParameters(StatementContext& context, const ast::Show& statement) {
   const ObjectKind kind = statement.in_type ? KindOf(*statement.in_type) : ObjectKind::kAccount;
   if (kind == ObjectKind::kAccount || !HoldsData(kind) || statement.in_name.empty()) {
-    throw NotImplemented("SHOW PARAMETERS of other than a session or a named table, schema or database");
+    throw NotImplemented(
+        "SHOW PARAMETERS of other than a session, the account or a named table, schema or database");
   }
   const ObjectPtr object = ResolveObject(context, kind, statement.in_name, "SHOW", "");
   ObjectPtr setter = object;
@@ -236,13 +238,18 @@ PreparedStatement ShowObjectParameters(StatementContext& context, const ast::Sho
 }
 
 PreparedStatement ShowParameters(StatementContext& context, const ast::Show& statement) {
-  if (statement.in_type || !statement.in_name.empty()) return ShowObjectParameters(context, statement);
+  if (statement.in_type.value_or(ast::ObjectType::kAccount) != ast::ObjectType::kAccount ||
+      !statement.in_name.empty())
+    return ShowObjectParameters(context, statement);
   constexpr std::string_view kTypeNames[] = {"BOOLEAN", "NUMBER", "STRING"};
+  Parameters of_account;
+  of_account.Inherit(context.snapshot().Find(kAccountObject)->properties, "ACCOUNT");
   ResultBuilder rows = ParameterRows();
-  for (const Parameter& parameter : context.state().parameters.List()) {
+  for (const SessionParameter& parameter :
+       (statement.in_type ? of_account : context.state().parameters).List()) {
     if (!IsListed(context, statement, std::string(parameter.name))) continue;
     rows.AddRow({TextValue(parameter.name), TextValue(parameter.value), TextValue(parameter.default_value),
-                 TextValue(parameter.is_set ? "SESSION" : ""), TextValue(parameter.description),
+                 TextValue(parameter.level), TextValue(parameter.description),
                  TextValue(kTypeNames[std::to_underlying(parameter.type)])});
   }
   return Listing(StatementType::kShow, std::move(rows));
@@ -287,6 +294,11 @@ PreparedStatement PrepareShow(StatementContext& context, const ast::Show& statem
   if (statement.what == "STREAMS") return PrepareShowStreams(context, statement);
   if (statement.what == "DYNAMIC TABLES") return PrepareShowDynamicTables(context, statement);
   if (statement.what == "MATERIALIZED VIEWS") return PrepareShowMaterializedViews(context, statement);
+  if (statement.what == "SEQUENCES") return PrepareShowSequences(context, statement);
+  if (statement.what == "TASKS") return PrepareShowTasks(context, statement);
+  if (statement.what.ends_with(" KEYS") || statement.what == "INDEXES")
+    return PrepareShowKeys(context, statement);
+  if (IsRoutineListing(statement.what)) return PrepareShowRoutines(context, statement);
   if (statement.what == "LOCKS") return PrepareShowLocks(context, statement);
   if (statement.what == "TRANSACTIONS") return PrepareShowTransactions(context, statement);
   if (statement.what == "VARIABLES") return ShowVariables(context, statement);

@@ -8,9 +8,14 @@
 #include "base/error_codes.h"
 #include "compiler/binder/binder.h"
 #include "compiler/binder/cluster_keys.h"
+#include "compiler/binder/object_names.h"
+#include "compiler/binder/sequences.h"
 #include "data/collation.h"
+#include "expr/evaluator.h"
 #include "services/object_names.h"
+#include "services/sequences/statements.h"
 #include "services/statements/object_options.h"
+#include "sql/parser.h"
 
 namespace firn {
 namespace {
@@ -23,11 +28,20 @@ const Constraint* PrimaryKeyOf(const TableDefinition& table) {
   return found == table.constraints.end() ? nullptr : &*found;
 }
 
+/// Whether it is the same whenever it is evaluated. CURRENT_TIMESTAMP is a call without arguments.
+bool IsTimeless(const Expr& expr) {
+  if (expr.kind == ExprKind::kCall && expr.args.empty()) return false;
+  return std::ranges::all_of(expr.args, [](const ExprPtr& arg) { return IsTimeless(*arg); });
+}
+
 Constraint DefineConstraint(Constraint::Kind kind, const ast::Constraint& written,
                             const TableDefinition& table) {
   return {.kind = kind,
           .name = written.name ? written.name->text : "SYS_CONSTRAINT_" + Uuid::Random().ToString(),
-          .fields = FieldsNamed(table, written.columns)};
+          .fields = FieldsNamed(table, written.columns),
+          .rely = written.rely,
+          .on_update = written.on_update,
+          .on_delete = written.on_delete};
 }
 
 void AddKey(const ast::Constraint& written, Object& object) {
@@ -73,7 +87,6 @@ void AddForeignKey(StatementContext& context, const ast::Constraint& written, Ob
 TableColumn DefineColumn(StatementContext& context, const Object& table,
                          const ast::ColumnDefinition& definition, std::optional<Type> type) {
   const ast::Identifier& name = definition.name;
-  if (definition.auto_increment) throw NotImplemented("AUTOINCREMENT", name.position);
   if (definition.type) type = BindType(*definition.type, context.settings());
   if (!type) {
     throw Error(errors::kInvalidColumnList, fmt::format("Missing data type for column '{}'", name.text),
@@ -92,11 +105,38 @@ TableColumn DefineColumn(StatementContext& context, const Object& table,
 
   TableColumn column{
       .name = name.text, .type = *type, .not_null = definition.not_null, .comment = definition.comment};
-  if (definition.default_value != nullptr) {
-    BindDefault(*definition.default_value, column, context.bind_inputs());
-    column.default_text = definition.default_value->text;
+  if (definition.type) column.type_alias = definition.type->name;
+  if (definition.default_value != nullptr) SetDefault(context, *definition.default_value, table, column);
+  if (!definition.auto_increment) return column;
+  if (!type->is_numeric() || column.default_text) {
+    throw Error(errors::kInvalidStatement,
+                fmt::format("AUTOINCREMENT column '{}' must be a number, and have no DEFAULT.", name.text),
+                name.position);
   }
+  column.identity = DefineIdentity(*definition.auto_increment);
   return column;
+}
+
+void SetDefault(StatementContext& context, const ast::Expr& value, const Object& table, TableColumn& column) {
+  column.default_text = value.text;
+  // The session's schema comes first, as in any other DDL.
+  ObjectPtr sequence =
+      context.names().schema.empty() ? nullptr : FindSequence(value, context.snapshot(), context.names());
+  if (sequence == nullptr)
+    sequence = FindSequence(value, context.snapshot(), HomeOf(context.snapshot(), table));
+  column.sequence = sequence == nullptr ? 0 : sequence->id;
+  if (sequence != nullptr)
+    column.default_text = FullName(context.snapshot(), *sequence).ToString() + ".NEXTVAL";
+  BindDefault(sequence == nullptr ? value : *ParseExpression(*column.default_text), table, column,
+              context.bind_inputs());
+}
+
+std::optional<Value> ConstantDefault(StatementContext& context, const ast::Expr& value, const Object& table,
+                                     const TableColumn& column) {
+  if (column.sequence != 0) return std::nullopt;
+  const ExprPtr bound = BindDefault(value, table, column, context.bind_inputs());
+  if (IsVolatile(*bound) || !IsTimeless(*bound)) return std::nullopt;
+  return EvaluateConstant(bound, context.settings());
 }
 
 std::vector<FieldId> FieldsNamed(const TableDefinition& table, const std::vector<ast::Identifier>& names) {

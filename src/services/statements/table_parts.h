@@ -13,6 +13,12 @@ namespace firn {
 TableColumn DefineColumn(StatementContext& context, const Object& table,
                          const ast::ColumnDefinition& definition, std::optional<Type> type = std::nullopt);
 
+/// Makes `value` the column's default.
+void SetDefault(StatementContext& context, const ast::Expr& value, const Object& table, TableColumn& column);
+/// None unless the default is the same whenever it is evaluated.
+std::optional<Value> ConstantDefault(StatementContext& context, const ast::Expr& value, const Object& table,
+                                     const TableColumn& column);
+
 /// Throws errors::kInvalidIdentifier for a name that `table` lacks.
 std::vector<FieldId> FieldsNamed(const TableDefinition& table, const std::vector<ast::Identifier>& names);
 

@@ -5,11 +5,13 @@
 #include <utility>
 
 #include "base/error_codes.h"
+#include "compiler/binder/object_names.h"
 #include "services/compilation.h"
 #include "services/loading/functions.h"
 #include "services/loading/statements.h"
 #include "services/object_names.h"
 #include "services/pipelines/statements.h"
+#include "services/sequences/counters.h"
 #include "services/statements/create.h"
 #include "services/statements/handlers.h"
 #include "services/statements/object_options.h"
@@ -25,8 +27,11 @@ void CheckColumnList(const std::vector<ast::ColumnDefinition>& list, const Bound
 
 TableDefinition DefineLike(StatementContext& context, const ast::Name& name) {
   const ObjectPtr source = ResolveObject(context, ObjectKind::kTable, name, "CREATE TABLE", "SELECT");
-  if (HasFiles(source->kind)) return source->table;
-  TableDefinition table;
+  TableDefinition table = source->table;
+  for (TableColumn& column : table.columns) {
+    if (column.identity) column.identity->counter = NewCounter();
+  }
+  if (HasFiles(source->kind)) return table;
   for (const ViewColumn& column : source->view.columns)
     table.AddColumn({.name = column.name, .type = column.type});
   return table;
@@ -62,6 +67,12 @@ PreparedStatement PrepareCreateTable(StatementContext& context, const ast::Creat
   table.table = statement.like.empty() ? DefineColumns(context, table, statement.columns, query)
                                        : DefineLike(context, statement.like);
   if (statement.query_is_template) table.table = DefineFromTemplate(context, *statement.query);
+  // OR ALTER may be adding any column to a table with rows.
+  for (size_t i = 0; statement.or_alter && i < statement.columns.size(); ++i) {
+    TableColumn& column = table.table.columns[i];
+    if (const ast::ExprPtr& value = statement.columns[i].default_value)
+      column.if_absent = ConstantDefault(context, *value, table, column).value_or(Value());
+  }
   AddConstraints(context, statement.constraints, table);
   if (!statement.cluster_by.empty()) SetClusterKeys(context, statement.cluster_by, table.table);
 
@@ -79,9 +90,8 @@ PreparedStatement PrepareCreateTable(StatementContext& context, const ast::Creat
 }
 
 void DefineView(StatementContext& context, const ast::CreateView& statement, Object& view) {
-  const ObjectPtr schema = context.snapshot().Find(view.parent);
-  const NameContext home{context.snapshot().Find(schema->parent)->name, schema->name,
-                         context.names().is_visible};
+  NameContext home = HomeOf(context.snapshot(), view);
+  home.is_visible = context.names().is_visible;
   const BoundQuery query = BindViewQuery(*statement.query, home, context.bind_inputs());
   RequireUses(context, query.uses);
   CheckColumnList(statement.columns, query);
@@ -90,7 +100,7 @@ void DefineView(StatementContext& context, const ast::CreateView& statement, Obj
     return use.object->parent == view.parent && use.object->name == view.name &&
            use.object->kind == view.kind;
   });
-  if (reads_itself && statement.on_conflict == ast::OnConflict::kReplace) {
+  if (reads_itself && (statement.or_alter || statement.on_conflict == ast::OnConflict::kReplace)) {
     throw Error(errors::kInvalidView,
                 fmt::format("View definition refers to view being defined: '{}'", view.name));
   }

@@ -41,10 +41,8 @@ ast::Securable ReadOneSecurable(Cursor& in) {
   if (!in.At(".", 1) && in.Accept("ACCOUNT")) return {.type = "ACCOUNT"};
   ast::Securable on{.type = AcceptSecurableType(in, "")};
   if (on.type.empty()) on.type = "TABLE";
-  on.name = ReadObjectName(in);
-  if (on.type == "FUNCTION" || on.type == "PROCEDURE") {
-    on.signature = in.Accept("( )") ? std::vector<ast::TypeName>() : ReadEnclosedList(in, ReadTypeName);
-  }
+  const bool is_routine = on.type == "FUNCTION" || on.type == "PROCEDURE";
+  on.name = is_routine ? ReadNameOf(in, ast::ObjectType::kFunction) : ReadObjectName(in);
   return on;
 }
 

@@ -140,6 +140,23 @@ bool ReadRefreshAction(Cursor& in, ast::Alter& alter) {
   return true;
 }
 
+/// The settings of sequences and procedures that are not written as options.
+bool ReadBareSettings(Cursor& in, ast::Alter& alter) {
+  if (alter.type == ObjectType::kProcedure && in.Accept("EXECUTE AS")) {
+    const SourcePosition position = in.position();
+    alter.options.push_back(
+        TextOption("EXECUTE AS", std::string(in.ExpectAny({"CALLER", "OWNER"})), position));
+  }
+  if (alter.type == ObjectType::kSequence &&
+      !in.AtAny({"INCREMENT", "ORDER", "NOORDER"}, in.At("SET") ? 1 : 0).empty()) {
+    in.Accept("SET");
+    do {
+      ReadOptions(in, alter.options);
+    } while (ReadSequenceOption(in, alter.options));
+  }
+  return !alter.options.empty();
+}
+
 /// Whether the action comes next, so that it is for the session's own user or warehouse.
 bool LacksName(const Cursor& in) {
   return in.At("SET") || in.At("UNSET") || in.At("RESUME IF") || in.At("ABORT ALL") ||
@@ -150,6 +167,8 @@ bool ReadCommonAction(Cursor& in, ast::Alter& alter) {
   if (const std::string_view verb = in.AcceptAny({"RENAME TO", "SWAP WITH"}); !verb.empty()) {
     alter.action = verb == "SWAP WITH" ? Action::kSwap : Action::kRename;
     alter.other = ReadObjectName(in);
+    if (IsRoutine(alter.type))
+      alter.other.parts.back() += alter.name.last().substr(alter.name.last().rfind('('));
   } else if (in.Accept("SET SECURE")) {
     alter.options.push_back(TextOption("SECURE", "TRUE", in.position()));
   } else if (in.Accept("SET")) {
@@ -170,13 +189,15 @@ bool ReadCommonAction(Cursor& in, ast::Alter& alter) {
 
 ast::StatementPtr ReadAlter(Cursor& in) {
   if (in.At("SESSION") && !in.At("POLICY", 1)) return ReadAlterSession(in);
+  if (in.Accept("TASK")) return ReadAlterTask(in);
   auto alter = std::make_unique<ast::Alter>();
   alter->type = ReadObjectType(in, "ALTER");
   const std::string statement = "ALTER " + std::string(ast::ObjectTypeName(alter->type));
   alter->if_exists = in.Accept("IF EXISTS");
   const bool is_warehouse = alter->type == ObjectType::kWarehouse;
   const bool is_own = (is_warehouse || alter->type == ObjectType::kUser) && LacksName(in);
-  if (alter->type != ObjectType::kAccount && !is_own) alter->name = ReadObjectName(in);
+  if (alter->type != ObjectType::kAccount && !is_own) alter->name = ReadNameOf(in, alter->type);
+  if (ReadBareSettings(in, *alter)) return alter;
   if (is_warehouse && ReadWarehouseAction(in, *alter)) return alter;
   const bool is_refreshed =
       alter->type == ObjectType::kDynamicTable || alter->type == ObjectType::kMaterializedView;
@@ -196,7 +217,7 @@ ast::StatementPtr ReadComment(Cursor& in) {
   in.Expect("ON");
   const bool of_column = in.Accept("COLUMN");
   if (!of_column) alter->type = ReadObjectType(in, "COMMENT ON");
-  ast::Name& name = alter->name = ReadName(in, of_column ? 4 : 3);
+  ast::Name& name = alter->name = of_column ? ReadName(in, 4) : ReadNameOf(in, alter->type);
   if (of_column && name.parts.size() == 1) in.Fail();
   in.Expect("IS");
   std::string comment = ReadText(in);

@@ -14,13 +14,16 @@ void ReadReference(Cursor& in, ast::Constraint& constraint) {
 }
 
 /// Snowflake accepts these for the sake of other databases' DDL, and enforces no key whatever they say.
-void SkipConstraintProperties(Cursor& in) {
+void ReadConstraintProperties(Cursor& in, ast::Constraint& constraint) {
   while (true) {
-    if (!in.AcceptAny({"ON UPDATE", "ON DELETE"}).empty()) {
-      in.ExpectAny({"CASCADE", "SET NULL", "SET DEFAULT", "RESTRICT", "NO ACTION"});
+    if (const std::string_view event = in.AcceptAny({"ON UPDATE", "ON DELETE"}); !event.empty()) {
+      (event == "ON UPDATE" ? constraint.on_update : constraint.on_delete) =
+          in.ExpectAny({"CASCADE", "SET NULL", "SET DEFAULT", "RESTRICT", "NO ACTION"});
+    } else if (in.Accept("RELY")) {
+      constraint.rely = true;
     } else if (in.AcceptAny({"ENFORCED", "NOT ENFORCED", "DEFERRABLE", "NOT DEFERRABLE", "INITIALLY DEFERRED",
-                             "INITIALLY IMMEDIATE", "ENABLE", "DISABLE", "VALIDATE", "NOVALIDATE", "RELY",
-                             "NORELY", "MATCH FULL", "MATCH SIMPLE", "MATCH PARTIAL"})
+                             "INITIALLY IMMEDIATE", "ENABLE", "DISABLE", "VALIDATE", "NOVALIDATE", "NORELY",
+                             "MATCH FULL", "MATCH SIMPLE", "MATCH PARTIAL"})
                    .empty()) {
       return;
     }
@@ -40,7 +43,7 @@ ast::Constraint ReadKey(Cursor& in, const ast::Identifier* column) {
   }
   constraint.columns = column != nullptr ? std::vector{*column} : ReadEnclosedList(in, ReadIdentifier);
   if (constraint.kind == ConstraintKind::kForeignKey) ReadReference(in, constraint);
-  SkipConstraintProperties(in);
+  ReadConstraintProperties(in, constraint);
   return constraint;
 }
 

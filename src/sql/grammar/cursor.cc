@@ -120,7 +120,7 @@ bool Cursor::AtBindMarker(size_t ahead) const {
 
 std::string Cursor::TakeBindMarker() {
   std::string key = Take().Is("?") ? std::to_string(++question_marks_) : std::string(Take().text);
-  if (seen_bind_keys_.insert(key).second) bind_keys_.push_back(key);
+  if (deferred == nullptr && seen_bind_keys_.insert(key).second) bind_keys_.push_back(key);
   return key;
 }
 

@@ -20,6 +20,13 @@ namespace firn::grammar {
 /// A `phrase` is upper-case words and symbols with single spaces between them, such as "IF NOT EXISTS".
 class Cursor {
  public:
+  /// What is noted of text that is only checked now, to be parsed again when it runs.
+  struct Deferred {
+    bool allows_into = false;
+    std::vector<ast::Identifier> into;
+    std::string_view into_text;
+  };
+
   /// Both must outlive this.
   Cursor(std::string_view text, const ParseOptions& options);
 
@@ -68,6 +75,9 @@ class Cursor {
   /// Takes a bind marker, and gives its key.
   std::string TakeBindMarker();
   const std::vector<std::string>& bind_keys() const { return bind_keys_; }
+
+  /// Set within a script or a task's body, whose variables have no values yet.
+  Deferred* deferred = nullptr;
 
  private:
   static size_t Length(std::string_view phrase);

@@ -31,7 +31,6 @@ void RefuseOtherObjectTypes(const Cursor& in, std::string_view verb) {
              "EXTERNAL TABLE",
              "EXTERNAL VOLUME",
              "FAILOVER GROUP",
-             "FUNCTION",
              "AGGREGATE FUNCTION",
              "GIT REPOSITORY",
              "HYBRID TABLE",
@@ -53,7 +52,6 @@ void RefuseOtherObjectTypes(const Cursor& in, std::string_view verb) {
              "PASSWORD POLICY",
              "PIPE",
              "PRIVACY POLICY",
-             "PROCEDURE",
              "PROJECTION POLICY",
              "RECURSIVE VIEW",
              "REPLICATION GROUP",
@@ -68,43 +66,8 @@ void RefuseOtherObjectTypes(const Cursor& in, std::string_view verb) {
              "SNAPSHOT",
              "STORAGE INTEGRATION",
              "STREAMLIT",
-             "TAG",
-             "TASK"},
+             "TAG"},
             verb);
-}
-
-/// Reads the options and clauses that may stand in any order after a name. `cluster_by` is for tables.
-void ReadProperties(Cursor& in, ast::Create& create, ast::ExprList* cluster_by = nullptr) {
-  for (size_t start = SIZE_MAX; start != in.Mark();) {
-    start = in.Mark();
-    RefusePolicies(in);
-    in.Refuse(
-        {"WITH MANAGED ACCESS", "FROM SHARE", "AS REPLICA OF", "IGNORE TABLES", "IGNORE HYBRID TABLES"});
-    if (in.At("WITH") && in.At("=", 2)) in.Take();
-    if (in.Accept("COPY GRANTS")) create.copy_grants = true;
-    if (cluster_by != nullptr && in.Accept("CLUSTER BY")) *cluster_by = ReadClusterKeys(in);
-    if (in.At("COMMENT") && AtText(in, 1)) {
-      const SourcePosition position = in.Take().position;
-      create.options.push_back(TextOption("COMMENT", ReadText(in), position));
-    }
-    ReadOptions(in, create.options);
-  }
-}
-
-/// The options of a sequence that need no equals sign.
-bool ReadSequenceOption(Cursor& in, ast::Options& options) {
-  const SourcePosition position = in.position();
-  in.Accept("WITH");
-  if (const std::string_view order = in.AcceptAny({"ORDER", "NOORDER"}); !order.empty()) {
-    options.push_back({.name = "ORDER", .text = order == "ORDER" ? "TRUE" : "FALSE", .position = position});
-    return true;
-  }
-  const std::string_view name = in.AcceptAny({"START WITH", "START", "INCREMENT BY", "INCREMENT"});
-  if (name.empty()) return false;
-  in.Accept("=");
-  options.push_back(ReadOptionValue(in));
-  options.back().name = name.substr(0, name.find(' '));
-  return true;
 }
 
 void ReadTableElements(Cursor& in, ast::CreateTable& table) {
@@ -213,6 +176,38 @@ ast::Persistence ReadPersistence(Cursor& in) {
 
 }  // namespace
 
+void ReadProperties(Cursor& in, ast::Create& create, ast::ExprList* cluster_by) {
+  for (size_t start = SIZE_MAX; start != in.Mark();) {
+    start = in.Mark();
+    RefusePolicies(in);
+    in.Refuse(
+        {"WITH MANAGED ACCESS", "FROM SHARE", "AS REPLICA OF", "IGNORE TABLES", "IGNORE HYBRID TABLES"});
+    if (in.At("WITH") && in.At("=", 2)) in.Take();
+    if (in.Accept("COPY GRANTS")) create.copy_grants = true;
+    if (cluster_by != nullptr && in.Accept("CLUSTER BY")) *cluster_by = ReadClusterKeys(in);
+    if (in.At("COMMENT") && AtText(in, 1)) {
+      const SourcePosition position = in.Take().position;
+      create.options.push_back(TextOption("COMMENT", ReadText(in), position));
+    }
+    ReadOptions(in, create.options);
+  }
+}
+
+bool ReadSequenceOption(Cursor& in, ast::Options& options) {
+  const SourcePosition position = in.position();
+  in.Accept("WITH");
+  if (const std::string_view order = in.AcceptAny({"ORDER", "NOORDER"}); !order.empty()) {
+    options.push_back({.name = "ORDER", .text = order == "ORDER" ? "TRUE" : "FALSE", .position = position});
+    return true;
+  }
+  const std::string_view name = in.AcceptAny({"START WITH", "START", "INCREMENT BY", "INCREMENT"});
+  if (name.empty()) return false;
+  in.Accept("=");
+  options.push_back(ReadOptionValue(in));
+  options.back().name = name.substr(0, name.find(' '));
+  return true;
+}
+
 std::optional<ObjectType> AcceptObjectType(Cursor& in) {
   for (size_t i = 0; i <= static_cast<size_t>(ObjectType::kUser); ++i) {
     const auto type = static_cast<ObjectType>(i);
@@ -230,17 +225,18 @@ ObjectType ReadObjectType(Cursor& in, std::string_view verb) {
 }
 
 ast::StatementPtr ReadCreate(Cursor& in) {
-  in.Refuse({"OR ALTER"}, "CREATE");
-  auto on_conflict = in.Accept("OR REPLACE") ? ast::OnConflict::kReplace : ast::OnConflict::kFail;
+  const bool or_alter = in.Accept("OR ALTER");
+  auto on_conflict =
+      !or_alter && in.Accept("OR REPLACE") ? ast::OnConflict::kReplace : ast::OnConflict::kFail;
   bool secure = in.Accept("SECURE");
   const ast::Persistence persistence = ReadPersistence(in);
   secure = secure || in.Accept("SECURE");
-  if (secure && in.AtAny({"VIEW", "MATERIALIZED VIEW"}).empty()) {
+  if (secure && in.AtAny({"VIEW", "MATERIALIZED VIEW", "FUNCTION", "PROCEDURE"}).empty()) {
     RefuseOtherObjectTypes(in, "CREATE");
     in.Fail();
   }
   const ObjectType type = ReadObjectType(in, "CREATE");
-  if (in.Accept("IF NOT EXISTS")) {
+  if (!or_alter && in.Accept("IF NOT EXISTS")) {
     if (on_conflict == ast::OnConflict::kReplace) {
       throw Error(errors::kInvalidStatement, "options IF NOT EXISTS and OR REPLACE are incompatible.");
     }
@@ -249,7 +245,7 @@ ast::StatementPtr ReadCreate(Cursor& in) {
   ast::Name name = ReadObjectName(in);
 
   std::unique_ptr<ast::Create> create;
-  if (in.Accept("CLONE")) {
+  if (!or_alter && in.Accept("CLONE")) {
     create = ReadClone(in);
   } else if (type == ObjectType::kTable) {
     create = ReadCreateTable(in);
@@ -258,12 +254,17 @@ ast::StatementPtr ReadCreate(Cursor& in) {
     create = ReadView(in, type, secure);
   } else if (type == ObjectType::kStream) {
     create = ReadStream(in);
+  } else if (IsRoutine(type)) {
+    create = ReadRoutine(in, type, name, secure);
+  } else if (type == ObjectType::kTask) {
+    create = ReadTask(in);
   } else {
     create = ReadPlainObject(in, type);
   }
   create->type = type;
   create->name = std::move(name);
   create->on_conflict = on_conflict;
+  create->or_alter = or_alter;
   create->persistence = persistence;
   return create;
 }
@@ -272,7 +273,7 @@ ast::StatementPtr ReadDrop(Cursor& in) {
   auto drop = std::make_unique<ast::Drop>();
   drop->type = ReadObjectType(in, "DROP");
   drop->if_exists = in.Accept("IF EXISTS");
-  drop->name = ReadObjectName(in);
+  drop->name = ReadNameOf(in, drop->type);
   drop->restrict = in.AcceptAny({"CASCADE", "RESTRICT"}) == "RESTRICT";
   return drop;
 }

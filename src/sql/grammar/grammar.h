@@ -31,6 +31,9 @@ std::vector<Item> ReadEnclosedList(Cursor& in, Item (*item)(Cursor&)) {
   return items;
 }
 
+// sql/parser.cc
+ast::StatementPtr ReadStatement(Cursor& in);
+
 // names.cc
 bool AtIdentifier(const Cursor& in, size_t ahead = 0);
 ast::Identifier ReadIdentifier(Cursor& in);
@@ -109,6 +112,10 @@ void RefusePolicies(const Cursor& in);
 std::optional<ast::ObjectType> AcceptObjectType(Cursor& in);
 /// Refuses a type that only Snowflake has as `verb` and its name.
 ast::ObjectType ReadObjectType(Cursor& in, std::string_view verb);
+/// Reads the options and clauses that may stand in any order after a name. `cluster_by` is for tables.
+void ReadProperties(Cursor& in, ast::Create& create, ast::ExprList* cluster_by = nullptr);
+/// Reads an option of a sequence that needs no equals sign, if one is next.
+bool ReadSequenceOption(Cursor& in, ast::Options& options);
 ast::StatementPtr ReadCreate(Cursor& in);
 ast::StatementPtr ReadDrop(Cursor& in);
 ast::StatementPtr ReadUndrop(Cursor& in);
@@ -116,6 +123,29 @@ ast::StatementPtr ReadUndrop(Cursor& in);
 // alter.cc
 ast::StatementPtr ReadAlter(Cursor& in);
 ast::StatementPtr ReadComment(Cursor& in);
+
+// routines.cc
+bool IsRoutine(ast::ObjectType type);
+/// As ReadObjectName, but with the argument types of a function or procedure. See sql/routines.h.
+ast::Name ReadNameOf(Cursor& in, ast::ObjectType type);
+/// Adds the argument types to `name`.
+std::unique_ptr<ast::Create> ReadRoutine(Cursor& in, ast::ObjectType type, ast::Name& name, bool secure);
+ast::StatementPtr ReadCallProcedure(Cursor& in);
+
+// scripts.cc
+bool AtScript(const Cursor& in);
+ast::StatementPtr ReadScript(Cursor& in);
+ast::StatementPtr ReadExecuteImmediate(Cursor& in);
+/// Checks a statement that is to run later, and gives its text.
+std::string_view ReadEmbeddedStatement(Cursor& in);
+std::string_view ReadExpressionText(Cursor& in);
+/// The INTO of a SELECT or CALL in a script, if it is next.
+void ReadInto(Cursor& in);
+
+// tasks.cc
+std::unique_ptr<ast::Create> ReadTask(Cursor& in);
+ast::StatementPtr ReadAlterTask(Cursor& in);
+ast::StatementPtr ReadExecuteTask(Cursor& in);
 
 // session.cc
 ast::StatementPtr ReadBegin(Cursor& in);

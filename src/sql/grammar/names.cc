@@ -121,6 +121,10 @@ std::string ReadText(Cursor& in) {
   const auto look_up = [](const ParseOptions::Lookup& lookup, const std::string& key) {
     return lookup ? lookup(key) : std::nullopt;
   };
+  if (in.deferred != nullptr && (in.At(TokenKind::kVariable) || in.AtBindMarker())) {
+    if (in.Take().Is(":")) in.Take();
+    return "DEFERRED";  // Any name will do.
+  }
   if (in.At(TokenKind::kVariable)) {
     const std::string name = AsciiUpper(in.Take().text.substr(1));
     if (auto value = look_up(in.options().variable, name)) return std::move(*value);

@@ -79,7 +79,7 @@ QueryBodyPtr ReadSelect(Cursor& in) {
   do {
     select->items.push_back(ReadSelectItem(in));
   } while (in.Accept(",") && !AtSelectListEnd(in));
-  in.Refuse({"INTO"}, "SELECT");
+  ReadInto(in);
 
   if (in.Accept("FROM")) select->from = ReadFrom(in);
   ReadHierarchy(in, *select);

@@ -45,7 +45,7 @@ bool AtShowClause(const Cursor& in) {
 
 void ReadShowScope(Cursor& in, ast::Show& show) {
   if (in.Accept("SESSION")) return;
-  in.Refuse({"APPLICATION", "TASK"}, "SHOW IN");
+  in.Refuse({"APPLICATION"}, "SHOW IN");
   show.in_type = AcceptObjectType(in);
   if (!show.in_type || (AtIdentifier(in) && !AtShowClause(in))) show.in_name = ReadObjectName(in);
 }
@@ -54,12 +54,8 @@ void ReadShowScope(Cursor& in, ast::Show& show) {
 
 ast::StatementPtr ReadBegin(Cursor& in) {
   auto transaction = std::make_unique<ast::Transaction>();
-  const bool explicit_word = !in.AcceptAny({"WORK", "TRANSACTION"}).empty();
-  if (in.Accept("NAME")) {
-    transaction->name = ReadIdentifier(in);
-  } else if (!explicit_word && in.At(TokenKind::kWord)) {
-    throw NotImplemented("Snowflake Scripting block", in.position());
-  }
+  in.AcceptAny({"WORK", "TRANSACTION"});
+  if (in.Accept("NAME")) transaction->name = ReadIdentifier(in);
   return transaction;
 }
 
@@ -135,7 +131,7 @@ ast::StatementPtr ReadDescribe(Cursor& in) {
   in.Refuse({"RESULT", "TRANSACTION", "SEARCH OPTIMIZATION"}, "DESCRIBE");
   const bool typed = in.Peek(1).kind == TokenKind::kWord || in.Peek(1).kind == TokenKind::kQuotedName;
   if (typed) describe->type = ReadObjectType(in, "DESCRIBE");
-  describe->name = ReadObjectName(in);
+  describe->name = ReadNameOf(in, describe->type);
   ReadOptions(in, describe->options);
   return describe;
 }

@@ -1,0 +1,106 @@
+#include "services/information/information_schema.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/error_codes.h"
+#include "catalog/routine.h"
+#include "compiler/binder/object_names.h"
+#include "results/driver_types.h"
+#include "services/information/views.h"
+#include "services/statements/listing.h"
+
+namespace firn {
+namespace information {
+namespace {
+
+struct View {
+  std::string_view name;
+  NamedRows (*rows)(const StatementContext&, const Object& database);
+};
+
+constexpr View kViews[] = {
+    {"COLUMNS", Columns},       {"DATABASES", Databases},
+    {"FUNCTIONS", Functions},   {"INFORMATION_SCHEMA_CATALOG_NAME", CatalogName},
+    {"PROCEDURES", Procedures}, {"REFERENTIAL_CONSTRAINTS", ReferentialConstraints},
+    {"SCHEMATA", Schemata},     {"SEQUENCES", Sequences},
+    {"TABLES", Tables},         {"TABLE_CONSTRAINTS", TableConstraints},
+    {"VIEWS", Views},
+};
+
+constexpr std::string_view kMissingViews[] = {"APPLICABLE_ROLES",
+                                              "ELEMENT_TYPES",
+                                              "ENABLED_ROLES",
+                                              "EVENT_TABLES",
+                                              "EXTERNAL_TABLES",
+                                              "FIELDS",
+                                              "FILE_FORMATS",
+                                              "HYBRID_TABLES",
+                                              "INDEXES",
+                                              "INDEX_COLUMNS",
+                                              "LOAD_HISTORY",
+                                              "OBJECT_PRIVILEGES",
+                                              "PACKAGES",
+                                              "PIPES",
+                                              "REPLICATION_DATABASES",
+                                              "STAGES",
+                                              "TABLE_PRIVILEGES",
+                                              "TABLE_STORAGE_METRICS",
+                                              "USAGE_PRIVILEGES"};
+
+}  // namespace
+
+void AddNamed(const Snapshot& snapshot, const Object& object, std::string_view prefix, NamedRows& rows) {
+  const NameContext home = HomeOf(snapshot, object);
+  rows.Add({{fmt::format("{}_CATALOG", prefix), TextValue(home.database)},
+            {fmt::format("{}_SCHEMA", prefix), TextValue(home.schema)},
+            {fmt::format("{}_NAME", prefix), TextValue(PlainName(object))}});
+}
+
+void AddHistory(const Snapshot& snapshot, const Object& object, std::string_view owner_column,
+                NamedRows& rows) {
+  const int64_t written = HasFiles(object.kind) ? snapshot.Version(object.id)->point().time : 0;
+  rows.Extend({{owner_column, object.owner == 0 ? Value() : TextValue(OwnerOf(snapshot, object))},
+               {"CREATED", TimeValue(object.created.time)},
+               {"LAST_ALTERED", TimeValue(std::max({object.created.time, object.altered.time, written}))},
+               {"COMMENT", OptionalText(object.comment)}});
+}
+
+void AddTypeSizes(const Type& type, NamedRows& rows) {
+  if (type.id == TypeId::kNumber) {
+    rows.Extend({{"NUMERIC_PRECISION", Value::Integer(type.precision)},
+                 {"NUMERIC_PRECISION_RADIX", Value::Integer(10)},
+                 {"NUMERIC_SCALE", Value::Integer(type.scale)}});
+  }
+  if (type.id == TypeId::kText) {
+    rows.Extend({{"CHARACTER_MAXIMUM_LENGTH", Value::Integer(type.length)},
+                 {"CHARACTER_OCTET_LENGTH", Value::Integer(*DescribeForDrivers(type).byte_length)}});
+  }
+}
+
+}  // namespace information
+
+ResultSet ReadInformationView(const StatementContext& context, const Object& database,
+                              std::string_view name) {
+  for (const information::View& view : information::kViews) {
+    if (view.name == name) return view.rows(context, database).Builder().Finish();
+  }
+  if (std::ranges::contains(information::kMissingViews, name))
+    throw NotImplemented(fmt::format("INFORMATION_SCHEMA.{}", name));
+  throw Error(errors::kUnknownTable,
+              fmt::format("Object '{}.INFORMATION_SCHEMA.{}' does not exist or not authorized.",
+                          database.name, name));
+}
+
+ObjectPtr InformationSchemaOf(const Object& database, ObjectId owner) {
+  return std::make_shared<const Object>(
+      Object{.kind = ObjectKind::kSchema,
+             .parent = database.id,
+             .name = std::string(kInformationSchema),
+             .owner = owner,
+             .comment = "Views describing the contents of schemas in this database",
+             .created = database.created});
+}
+
+}  // namespace firn
