@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "base/error_codes.h"
+#include "protocol/console_routes.h"
 #include "protocol/driver_replies.h"
 #include "protocol/driver_requests.h"
 #include "protocol/result_chunks.h"
@@ -70,6 +71,7 @@ FrontDoor::FrontDoor(Deployment& deployment, std::shared_ptr<Session> trusted)
   AddSqlApiRoutes(router_, deployment_, draining_);
   AddStageRoutes(router_, deployment_, signer_);
   AddWorkerRoutes(router_, deployment_);
+  AddConsoleRoutes(router_);
   if (deployment_.test_controls()) AddTestRoutes(router_, deployment_);
 }
 

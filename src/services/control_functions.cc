@@ -8,6 +8,7 @@
 #include "base/ascii.h"
 #include "base/error_codes.h"
 #include "services/history/query_record.h"
+#include "services/iceberg/exports.h"
 #include "services/result_scan.h"
 #include "services/table_functions.h"
 
@@ -30,7 +31,8 @@ int64_t RequiredInteger(const TableCall& call, const TableArguments& args, std::
 ExprPtr BindCancelQuery(const StatementContext& context, const TableCall& call, QueryEffects& effects) {
   const Uuid id = QueryIdArgument(context, call);
   const std::shared_ptr<Query> query = context.account().history().Find(id);
-  if (!query || !MayCancelQuery(context.asker(), {query->origin(), query->facts()}) || query->state() != QueryState::kRunning) {
+  if (!query || !MayCancelQuery(context.asker(), {query->origin(), query->facts()}) ||
+      query->state() != QueryState::kRunning) {
     return MakeText("Identified SQL statement is not currently executing.");
   }
   effects.emplace_back([query] { query->Cancel(); });
@@ -42,7 +44,9 @@ ExprPtr BindCancelAll(const StatementContext& context, const TableCall& call, Qu
   QueryHistory& history = context.account().history();
   size_t count = 0;
   for (const QueryRecord& record : history.Running()) {
-    if (record.origin.session_id != session || !MayCancelQuery(context.asker(), {record.origin, record.facts})) continue;
+    if (record.origin.session_id != session ||
+        !MayCancelQuery(context.asker(), {record.origin, record.facts}))
+      continue;
     // A request of several statements ends with the one that it is running.
     if (record.id == context.query().id() || record.facts.type == "MULTI_STATEMENT") continue;
     if (const std::shared_ptr<Query> query = history.Find(record.id)) {
@@ -78,7 +82,7 @@ ExprPtr BindControlFunction(const StatementContext& context, const std::string& 
   if (name == "SYSTEM$CANCEL_QUERY") return BindCancelQuery(context, call, effects);
   if (name == "SYSTEM$CANCEL_ALL_QUERIES") return BindCancelAll(context, call, effects);
   if (name == "SYSTEM$WAIT") return BindWait(context, call, effects);
-  return nullptr;
+  return BindIcebergFunction(context, name, args, effects);
 }
 
 }  // namespace firn

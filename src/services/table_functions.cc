@@ -9,11 +9,13 @@
 #include "expr/typing.h"
 #include "services/access/login_history.h"
 #include "services/history/history_functions.h"
+#include "services/history/table_versions.h"
+#include "services/iceberg/exports.h"
 #include "services/loading/functions.h"
 #include "services/pipelines/refresh_history.h"
 #include "services/result_scan.h"
-#include "services/warehouses/metering_history.h"
 #include "services/tasks/statements.h"
+#include "services/warehouses/metering_history.h"
 
 namespace firn {
 namespace {
@@ -25,6 +27,7 @@ struct TableFunction {
 
 constexpr TableFunction kTableFunctions[] = {
     {"GET_QUERY_OPERATOR_STATS", QueryOperatorStats},
+    {"INFORMATION_SCHEMA.ICEBERG_EXPORTS", ListIcebergExports},
     {"INFORMATION_SCHEMA.LOGIN_HISTORY", LoginHistoryOfAll},
     {"INFORMATION_SCHEMA.LOGIN_HISTORY_BY_USER", LoginHistoryByUser},
     {"INFORMATION_SCHEMA.DYNAMIC_TABLE_REFRESH_HISTORY", DynamicTableRefreshHistory},
@@ -35,6 +38,7 @@ constexpr TableFunction kTableFunctions[] = {
     {"INFORMATION_SCHEMA.WAREHOUSE_METERING_HISTORY", WarehouseMeteringHistory},
     {"INFORMATION_SCHEMA.TASK_DEPENDENTS", TaskDependents},
     {"INFORMATION_SCHEMA.TASK_HISTORY", TaskHistory},
+    {"INFORMATION_SCHEMA.TABLE_VERSIONS", ListTableVersions},
 };
 
 }  // namespace

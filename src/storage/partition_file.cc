@@ -59,9 +59,9 @@ LogicalTypePtr LogicalTypeOf(const PartitionColumn& column, StoredAs form) {
   if (type.id == TypeId::kNumber) return LogicalType::Decimal(form == StoredAs::kInt32 ? 9 : 18, scale);
   if (type.id == TypeId::kText) return LogicalType::String();
   if (type.id == TypeId::kDate) return LogicalType::Date();
-  if (type.id == TypeId::kTime) return LogicalType::Time(false, LogicalType::TimeUnit::NANOS);
-  if (!type.is_timestamp()) return LogicalType::None();
   const auto unit = form == StoredAs::kMicros ? LogicalType::TimeUnit::MICROS : LogicalType::TimeUnit::NANOS;
+  if (type.id == TypeId::kTime) return LogicalType::Time(false, unit);
+  if (!type.is_timestamp()) return LogicalType::None();
   return LogicalType::Timestamp(/*is_adjusted_to_utc=*/type.id != TypeId::kTimestampNtz, unit);
 }
 

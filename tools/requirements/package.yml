@@ -1,0 +1,6 @@
+# For `./dev package`. Cached apart from the toolchain.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - patchelf=0.19.2
