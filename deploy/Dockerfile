@@ -3,10 +3,11 @@
 FROM debian:bookworm-slim AS build
 RUN apt-get update \
  && apt-get install --yes --no-install-recommends ca-certificates curl git
-ENV XDG_CACHE_HOME=/opt
 WORKDIR /source
 COPY . .
-RUN ./dev build firn && deploy/collect.sh build/release/firn /opt/firn/toolchain-*/ /image
+RUN ./dev package \
+ && mkdir /unpacked \
+ && tar --extract --file dist/firn-*.tar.gz --directory /unpacked --strip-components 1
 
 FROM debian:bookworm-slim
 RUN apt-get update \
@@ -14,9 +15,9 @@ RUN apt-get update \
  && rm -rf /var/lib/apt/lists \
  && useradd --uid 10001 firn \
  && install --directory --owner firn /data
-COPY --from=build /image /
+COPY --from=build /unpacked /opt/firn
 USER 10001
-ENV FIRN_DATA=/data
+ENV PATH=/opt/firn/bin:$PATH FIRN_DATA=/data
 VOLUME /data
 EXPOSE 8085
 ENTRYPOINT ["firn"]

@@ -4,11 +4,12 @@ commands:
   run [ARGS]        build the program and run `firn ARGS`; by default, `firn serve`
   build [TARGETS]   build the program and the unit tests
   test [ARGS]       run the tests; given ARGS, only `pytest ARGS`
-  test --all [ARGS] the same, and those of the drivers that need Node.js, Go and Java
+  test --all [ARGS] the same, and those that need Node.js, Go, Java and Chromium
   cases ARGS        run .slt files on a new server: --driver 4|5, --size SIZE, --file-rows N, --s3, and more
   crashes [ARGS]    kill servers 200 times under transfers; see `./dev crashes --help`
   fuzz NAME [ARGS]  run a target of tests/fuzz/ under libFuzzer; see `./dev fuzz --help`
   deltas [ARGS]     check the changes of random views for 10,000 rounds; see `./dev deltas --help`
+  package           write an archive that runs without the toolchain to dist/
   lint [PATHS]      run every static check
   bench NAME ...    compare Firn with DuckDB; see `./dev bench --help`
   python [ARGS]     run the tests' Python, which has the driver, DuckDB and pytest
@@ -26,11 +27,12 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import NoReturn
 
-from tools import build, fuzz
+from tools import build, console, fuzz
 from tools.back_ends import running_back_ends
 from tools.conformance import runner_command
 from tools.environments import ENVIRONMENT_OF_DRIVER, python_of
 from tools.lint import lint
+from tools.package import make_archive
 from tools.server import Server, firn_environment, firn_program
 from tools.workspace import ROOT
 
@@ -49,7 +51,10 @@ def ensure_built(options: argparse.Namespace, *targets: str) -> None:
 
 def run_command(options: argparse.Namespace) -> int:
     ensure_built(options, "firn")
-    become(firn_program(), *(options.arguments or ["serve"]))
+    arguments = options.arguments or ["serve"]
+    if arguments[0] == "serve" and not options.no_build:
+        console.build(firn_program().parent)
+    become(firn_program(), *arguments)
 
 
 def build_command(options: argparse.Namespace) -> int:
@@ -102,6 +107,13 @@ def cases_command(options: argparse.Namespace) -> int:
             return runner.wait()
 
 
+def package_command(options: argparse.Namespace) -> int:
+    argparse.ArgumentParser("./dev package").parse_args(options.arguments)
+    ensure_built(options, "firn")
+    print(make_archive(firn_program(), ROOT / "dist"))
+    return 0
+
+
 def lint_command(options: argparse.Namespace) -> int:
     return 0 if lint([Path(path) for path in options.arguments] or [ROOT]) else 1
 
@@ -137,6 +149,7 @@ COMMANDS: dict[str, Callable[[argparse.Namespace], int]] = {
     "crashes": crashes_command,
     "fuzz": fuzz_command,
     "deltas": deltas_command,
+    "package": package_command,
     "lint": lint_command,
     "bench": bench_command,
     "python": python_command,

@@ -13,8 +13,6 @@ from tools.workspace import ROOT, cached_folder
 
 SOURCE = ROOT / "console"
 MANIFESTS = [SOURCE / "package.json", SOURCE / "package-lock.json"]
-# The console offers the same tour as the shell.
-TOUR = [ROOT / "examples/tour.sql", ROOT / "examples/snowfall.csv"]
 
 
 def digest_of(files: Iterable[Path]) -> str:
@@ -59,10 +57,11 @@ def passes(tool: str, *arguments: str | Path) -> bool:
 def build(beside: Path) -> Path:
     """Brings `beside`/console, where the program in that folder looks for it, up to date."""
     output, stamp = beside / "console", beside / "console.digest"
-    sources = [*SOURCE.glob("*"), *SOURCE.glob("src/**/*"), *TOUR]
+    # The console's tour is the one in examples/.
+    sources = [*SOURCE.glob("*"), *SOURCE.glob("src/**/*"), *ROOT.glob("examples/*")]
     digest = digest_of(sorted(file for file in sources if file.is_file()))
     if not (output.exists() and stamp.exists() and stamp.read_text() == digest):
-        if not passes("vite", "build", "--logLevel=warn", "--emptyOutDir", "--outDir", output):
+        if not passes("vite", "build", "--emptyOutDir", "--outDir", output):
             sys.exit("dev: the console did not build")
         stamp.write_text(digest)
     return output

@@ -6,10 +6,12 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from tools import clang_tidy, layers
+from tools import clang_tidy, console, layers
 from tools.build import configure
 from tools.environments import python_of
 from tools.workspace import ROOT
+
+WEB_SUFFIXES = (".css", ".html", ".js", ".ts", ".tsx")
 
 
 def project_files(paths: list[Path]) -> list[Path]:
@@ -47,6 +49,8 @@ def lint(paths: list[Path]) -> bool:
     units = sorted({file.with_suffix(".cc") for file in cpp if file.with_suffix(".cc").exists()})
     python = [file for file in files if file.suffix == ".py"]
     typed = [file for file in python if not file.is_relative_to(ROOT / "tests")]
+    web = [file for file in files if file.is_relative_to(console.SOURCE) and file.suffix in WEB_SUFFIXES]
+    scripts = [file for file in web if file.suffix in (".js", ".ts", ".tsx")]
 
     checks: list[tuple[str, list[Path], Callable[[list[Path]], bool]]] = [
         ("layers", [file for file in cpp if file.is_relative_to(ROOT / "src")], obey_layers),
@@ -55,6 +59,9 @@ def lint(paths: list[Path]) -> bool:
         ("ruff check", python, lambda them: passes("ruff", "check", "--quiet", *them)),
         ("ruff format", python, lambda them: passes("ruff", "format", "--quiet", "--diff", *them)),
         ("mypy", typed, lambda them: passes(python_of("main"), "-m", "mypy", "--no-error-summary", *them)),
+        ("prettier", web, lambda them: console.passes("prettier", "--check", "--log-level=warn", *them)),
+        ("tsc", scripts, lambda _: console.passes("tsc")),
+        ("eslint", scripts, lambda them: console.passes("eslint", "--max-warnings=0", *them)),
         ("clang-tidy", units, lambda them: clang_tidy.check(them, configure("release"))),
     ]
     clean = True
