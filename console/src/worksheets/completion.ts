@@ -1,5 +1,5 @@
 import type { Completion, CompletionSource } from "@codemirror/autocomplete";
-import { schemaCompletionSource, SQLDialect, type SQLNamespace, StandardSQL } from "@codemirror/lang-sql";
+import { schemaCompletionSource, SQLDialect, type SQLNamespace } from "@codemirror/lang-sql";
 import type { Extension } from "@codemirror/state";
 
 import type { Catalog } from "../client/connection";
@@ -24,10 +24,8 @@ export const DIALECT = SQLDialect.define({
     `number decimal numeric int integer bigint float double real varchar string text char binary boolean date time
     timestamp timestamp_ntz timestamp_ltz timestamp_tz variant object array`.replace(/\s+/g, " "),
   backslashEscapes: true,
-  slashComments: false,
   doubleDollarQuotedStrings: true,
   caseInsensitiveIdentifiers: true,
-  operatorChars: StandardSQL.spec.operatorChars,
 });
 
 /** A name as it would be typed. */

@@ -26,7 +26,7 @@ def test_a_new_account_offers_the_tour(open_tab, start_server, expect):
     expect(tab.page.get_by_role("combobox", name="Database")).to_have_value("TOUR")
     expect(tab.page.get_by_role("button", name="Run", exact=True)).to_be_enabled()
     expect(tab.alert).to_have_count(0)
-    tab.results.get_by_title("as total_cm").click()
+    tab.results.get_by_title("as coldest_c").click()
     expect(tab.cells.first).to_have_text("Hut, North Col")
     tab.picture("tour")
     tab.click("tab", "Chart")
