@@ -30,8 +30,8 @@ function Comparison({ name, from, to }: { name: string; from: Fields; to: Fields
             <div className="toolbar">
               <span className="status good">{count((rows.total + growth) / 2)} added</span>
               <span className="status bad">{count((rows.total - growth) / 2)} removed</span>
-              <span className="dim push">
-                An update is one of each. Rows are matched by {isTracked ? "identity" : "value"}.
+              <span className="dim push" title="An update shows as one row removed and one added.">
+                Matched by {isTracked ? "identity" : "value"}
               </span>
             </div>
             <Grid

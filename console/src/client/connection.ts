@@ -27,6 +27,7 @@ export class Connection {
         this.onChange();
       };
       session.onEnd = () => this.forget();
+      session.onRun = () => (session === work ? browse : work).keepAlive();
     }
     this.save();
   }

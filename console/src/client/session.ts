@@ -5,6 +5,7 @@ import { type Fields, Result, type ResultData } from "./result";
 const STILL_RUNNING = ["333333", "333334"];
 const TOKEN_EXPIRED = "390112";
 const SESSION_ENDED = ["390111", "390114"];
+const HEARTBEAT_MILLIS = 600_000;
 const WAIT = "waitMillis=400";
 
 export interface Credentials {
@@ -114,6 +115,9 @@ function timeZoneIn(data: Parameters): string | undefined {
 export class Session {
   onChange = (): void => {};
   onEnd = (): void => {};
+  onRun = (): void => {};
+  private lastUse = 0;
+  private renewal: Promise<void> | undefined;
 
   constructor(public state: SessionState) {}
 
@@ -143,12 +147,20 @@ export class Session {
     await this.request("/session?delete=true", {});
   }
 
+  /** Counts as use, so that the session does not expire. */
+  keepAlive(): void {
+    if (Date.now() - this.lastUse < HEARTBEAT_MILLIS) return;
+    this.request("/session/heartbeat", {}).catch(() => undefined);
+  }
+
   /** A canceled statement ends as the server says: with an error, unless it had already succeeded. */
   async run(sqlText: string, { signal, onProgress, open }: RunOptions = {}): Promise<Result> {
     const target = `/queries/v1/query-request?requestId=${randomId()}&${WAIT}`;
     let reply = await this.request<QueryData>(target, { sqlText });
+    this.onRun();
     while (STILL_RUNNING.includes(reply.code ?? "")) {
       onProgress?.(reply.data);
+      this.onRun();
       if (signal?.aborted) await this.request(`/queries/${reply.data.queryId}/abort-request`, {});
       reply = await this.request<QueryData>(`${reply.data.getResultUrl}?${WAIT}`);
     }
@@ -177,22 +189,30 @@ export class Session {
   }
 
   private async request<Data>(target: string, body?: object): Promise<Reply<Data>> {
-    let reply = await send<Data>(target, this.state.token, body);
+    const { token } = this.state;
+    this.lastUse = Date.now();
+    let reply = await send<Data>(target, token, body);
     if (reply.code === TOKEN_EXPIRED) {
-      const renewal = await send<{ sessionToken: string; masterToken: string }>(
-        "/session/token-request",
-        this.state.masterToken,
-        { requestType: "RENEW", oldSessionToken: this.state.token },
-      );
-      if (!renewal.success) {
-        this.onEnd();
-        throw new SqlError(renewal);
-      }
-      this.change({ token: renewal.data.sessionToken, masterToken: renewal.data.masterToken });
+      // Requests in flight share one renewal, since each renewal ends an earlier token.
+      if (token === this.state.token) this.renewal ??= this.renew().finally(() => (this.renewal = undefined));
+      await this.renewal;
       reply = await send<Data>(target, this.state.token, body);
     }
     if (SESSION_ENDED.includes(reply.code ?? "")) this.onEnd();
     return reply;
+  }
+
+  private async renew(): Promise<void> {
+    const reply = await send<{ sessionToken: string; masterToken: string }>(
+      "/session/token-request",
+      this.state.masterToken,
+      { requestType: "RENEW", oldSessionToken: this.state.token },
+    );
+    if (!reply.success) {
+      this.onEnd();
+      throw new SqlError(reply);
+    }
+    this.change({ token: reply.data.sessionToken, masterToken: reply.data.masterToken });
   }
 }
 

@@ -96,6 +96,10 @@ interface TabsProps<T> {
   render?: (option: T) => ReactNode;
 }
 
+function bringIntoView(tab: HTMLElement | null): void {
+  tab?.scrollIntoView({ block: "nearest", inline: "nearest" });
+}
+
 export function Tabs<T extends string | number>({
   label,
   options,
@@ -115,6 +119,7 @@ export function Tabs<T extends string | number>({
       {options.map((option) => (
         <button
           key={option}
+          ref={option === chosen ? bringIntoView : undefined}
           role="tab"
           aria-selected={option === chosen}
           tabIndex={option === chosen ? 0 : -1}

@@ -13,8 +13,11 @@ export function duration(millis: number): string {
   if (millis < 1000) return `${millis < 10 ? Number(millis.toFixed(1)) : Math.round(millis)} ms`;
   if (millis < 60_000) return `${(millis / 1000).toFixed(1)} s`;
   const minutes = Math.floor(millis / 60_000);
-  if (minutes < 60) return `${minutes} min ${Math.floor(millis / 1000) % 60} s`;
-  return `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+  const text =
+    minutes < 60
+      ? `${minutes} min ${Math.floor(millis / 1000) % 60} s`
+      : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+  return text.replace(/ 0 \w+$/, "");
 }
 
 /** In the browser's time zone, with the date unless it is today's. */

@@ -5,6 +5,7 @@ import { isNumeric } from "../client/cells";
 import { downloadCsv } from "../client/csv";
 import type { Result } from "../client/result";
 import type { Progress } from "../client/session";
+import type { Statement } from "../client/sql";
 import { Problem, Tabs } from "../parts/basics";
 import { count, duration } from "../parts/format";
 import { Grid } from "../parts/Grid";
@@ -12,8 +13,7 @@ import { linkTo, useAction } from "../parts/hooks";
 import { ResultChart } from "./ResultChart";
 
 /** A statement that has neither `result` nor `error` is running. */
-export interface Outcome {
-  text: string;
+export interface Outcome extends Statement {
   millis: number;
   progress?: Progress;
   result?: Result;
@@ -33,8 +33,14 @@ function Running({ outcome }: { outcome: Outcome }): ReactNode {
   );
 }
 
+interface OutcomesProps {
+  outcomes: Outcome[];
+  name: string;
+  onChoose: (outcome: Outcome) => void;
+}
+
 /** What the statements of one run gave. It shows the last, unless the user chooses another. */
-export function Outcomes({ outcomes, name }: { outcomes: Outcome[]; name: string }): ReactNode {
+export function Outcomes({ outcomes, name, onChoose }: OutcomesProps): ReactNode {
   const [chosen, setChosen] = useState<{ among: Outcome[]; index: number }>();
   const [view, setView] = useState<"Rows" | "Chart">("Rows");
   const download = useAction();
@@ -51,7 +57,10 @@ export function Outcomes({ outcomes, name }: { outcomes: Outcome[]; name: string
             label="Statements"
             options={[...outcomes.keys()]}
             chosen={index}
-            onChoose={(next) => setChosen({ among: outcomes, index: next })}
+            onChoose={(next) => {
+              setChosen({ among: outcomes, index: next });
+              onChoose(outcomes[next] ?? outcome);
+            }}
             render={(i) => <span title={outcomes[i]?.text}>{i + 1}</span>}
           />
         )}

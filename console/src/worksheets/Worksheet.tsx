@@ -48,7 +48,7 @@ export function Worksheet({
     for (const statement of statements) {
       const began = performance.now();
       const report = (news: Partial<Outcome>): Outcome => {
-        const outcome = { text: statement.text, millis: performance.now() - began, ...news };
+        const outcome = { ...statement, millis: performance.now() - began, ...news };
         setOutcomes([...ended, outcome]);
         return outcome;
       };
@@ -87,6 +87,7 @@ export function Worksheet({
       made.destroy();
     };
   }, [start]);
+  useEffect(() => editor.current?.adopt(sheet.text), [sheet.text]);
   useEffect(() => editor.current?.complete(completion), [completion]);
   useEffect(() => {
     // Arrow keys move among the tabs, which must keep the focus for that.
@@ -119,7 +120,15 @@ export function Worksheet({
       <div className="column">
         <div className="editor" ref={host} style={{ height: `${100 * editorShare}%` }} />
         <Divider share={editorShare} onMove={setEditorShare} />
-        {outcomes.length > 0 ? <Outcomes outcomes={outcomes} name={sheet.name} /> : welcome}
+        {outcomes.length > 0 ? (
+          <Outcomes
+            outcomes={outcomes}
+            name={sheet.name}
+            onChoose={(outcome) => editor.current?.reveal(outcome)}
+          />
+        ) : (
+          welcome
+        )}
       </div>
     </div>
   );

@@ -3,6 +3,8 @@ import {
   autocompletion,
   closeBrackets,
   closeBracketsKeymap,
+  closeCompletion,
+  moveCompletionSelection,
 } from "@codemirror/autocomplete";
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { keywordCompletionSource } from "@codemirror/lang-sql";
@@ -63,6 +65,7 @@ export class Editor {
 
   constructor(host: HTMLElement, text: string, events: () => EditorEvents) {
     const run = (everything: boolean) => (): boolean => {
+      closeCompletion(this.view);
       events().onRun(everything);
       return true;
     };
@@ -75,14 +78,19 @@ export class Editor {
       extensions: [
         keymap.of([
           { key: "Mod-Enter", run: run(false), shift: run(true) },
-          { key: "Tab", run: acceptCompletion },
+          {
+            key: "Tab",
+            run: (view) =>
+              acceptCompletion(view) || (moveCompletionSelection(true)(view) && acceptCompletion(view)),
+          },
           ...closeBracketsKeymap,
           ...defaultKeymap,
           ...historyKeymap,
         ]),
         [history(), lineNumbers(), highlightActiveLineGutter(), bracketMatching(), closeBrackets()],
         [DIALECT, DIALECT.language.data.of({ autocomplete: keywordCompletionSource(DIALECT) })],
-        [autocompletion({ icons: false }), this.completion.of([])],
+        // With nothing selected, Enter starts a line and does not take a suggestion.
+        [autocompletion({ icons: false, selectOnOpen: false }), this.completion.of([])],
         [THEME, syntaxHighlighting(COLORS), placeholder("select 'Hello';")],
         EditorView.contentAttributes.of({ "aria-label": "SQL" }),
         EditorView.updateListener.of((update) => {
@@ -98,6 +106,21 @@ export class Editor {
 
   focus(): void {
     this.view.focus();
+  }
+
+  /** Takes an edit that was made in another tab of the browser. */
+  adopt(text: string): void {
+    const { doc } = this.view.state;
+    if (this.view.hasFocus || text === doc.toString()) return;
+    this.view.dispatch({ changes: { from: 0, to: doc.length, insert: text } });
+  }
+
+  reveal({ from }: Statement): void {
+    if (from > this.view.state.doc.length) return;
+    this.view.dispatch({
+      selection: { anchor: from },
+      effects: EditorView.scrollIntoView(from, { y: "start", yMargin: 34 }),
+    });
   }
 
   complete(names: Extension): void {

@@ -2,6 +2,8 @@ import { useEffect, useState } from "react";
 
 import { randomId } from "../client/session";
 
+const CURRENT_KEY = "firn.worksheet";
+
 export interface Sheet {
   id: string;
   name: string;
@@ -17,48 +19,48 @@ export interface Sheets {
   remove: (id: string) => void;
 }
 
-interface Saved {
-  all: Sheet[];
-  current: string;
-}
-
-function withSheet(all: Sheet[], id: string, name?: string, text = ""): Saved {
+function newSheet(others: Sheet[]): Sheet {
   let number = 1;
-  while (all.some((sheet) => sheet.name === `Worksheet ${number}`)) number++;
-  return { all: [...all, { id, name: name ?? `Worksheet ${number}`, text }], current: id };
+  while (others.some((sheet) => sheet.name === `Worksheet ${number}`)) number++;
+  return { id: randomId(), name: `Worksheet ${number}`, text: "" };
 }
 
-/** A user's worksheets, which the browser keeps. There is always one. */
+function readSheets(key: string): Sheet[] {
+  return (JSON.parse(localStorage.getItem(key) ?? "null") as Sheet[] | null) ?? [newSheet([])];
+}
+
+/** A user's worksheets, which the browser keeps and all its tabs share. There is always one. */
 export function useSheets(owner: string): Sheets {
   const key = `firn.worksheets.${owner}`;
-  const [saved, setSaved] = useState(
-    () => (JSON.parse(localStorage.getItem(key) ?? "null") as Saved | null) ?? withSheet([], randomId()),
-  );
+  const [all, setAll] = useState(() => readSheets(key));
+  const [chosen, choose] = useState(sessionStorage.getItem(CURRENT_KEY) ?? "");
+  useEffect(() => sessionStorage.setItem(CURRENT_KEY, chosen), [chosen]);
   useEffect(() => {
     try {
-      localStorage.setItem(key, JSON.stringify(saved));
+      localStorage.setItem(key, JSON.stringify(all));
     } catch (error) {
       console.warn("The worksheets are too large for the browser to keep.", error);
     }
-  }, [key, saved]);
+  }, [key, all]);
+  useEffect(() => {
+    const follow = (event: StorageEvent): void => {
+      if (event.key === key) setAll(readSheets(key));
+    };
+    addEventListener("storage", follow);
+    return () => removeEventListener("storage", follow);
+  }, [key]);
   return {
-    ...saved,
-    choose: (current) => setSaved((last) => ({ ...last, current })),
-    add: (name, text) => {
-      const id = randomId();
-      setSaved((last) => withSheet(last.all, id, name, text));
-      return id;
+    all,
+    current: (all.find(({ id }) => id === chosen) ?? all.at(-1))?.id ?? "",
+    choose,
+    add: (name, text = "") => {
+      const blank = newSheet(all);
+      setAll([...all, { ...blank, name: name ?? blank.name, text }]);
+      choose(blank.id);
+      return blank.id;
     },
     change: (id, changes) =>
-      setSaved((last) => ({
-        ...last,
-        all: last.all.map((each) => (each.id === id ? { ...each, ...changes } : each)),
-      })),
-    remove: (id) =>
-      setSaved((last) => {
-        const all = last.all.filter((each) => each.id !== id);
-        const current = all.at(-1)?.id;
-        return current ? { all, current } : withSheet([], randomId());
-      }),
+      setAll((last) => last.map((each) => (each.id === id ? { ...each, ...changes } : each))),
+    remove: (id) => setAll(all.length > 1 ? all.filter((each) => each.id !== id) : [newSheet([])]),
   };
 }
