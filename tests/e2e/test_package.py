@@ -72,7 +72,7 @@ import pytest
 
 @pytest.fixture(scope="session")
 def firn_template(firn_template):
-    firn_template.cursor().execute("create table t as select 1 as a")
+    firn_template.cursor().execute("create table t (a int) as select 1")
     return firn_template
 """
 USERS_TESTS = """

@@ -67,6 +67,23 @@ def test_the_statement_at_the_cursor_runs_alone(tab, expect):
         expect(tab.cells).to_have_text([answer])
 
 
+def test_a_scripting_block_is_one_statement(tab, expect):
+    block = "declare n int default 1;\nbegin\n  if (n = 1) then n := case n when 1 then 7 end; end if;\n  return n;\nend"
+    tab.run(f"begin;\ncommit;\n{block};")
+    expect(tab.cells).to_have_text(["7"])
+    expect(tab.page.get_by_role("tablist", name="Statements").get_by_role("tab")).to_have_count(3)
+
+
+def test_two_tabs_share_their_worksheets(tab, open_tab, console_server, expect):
+    other = open_tab(console_server)
+    other.log_in()
+    other.editor.fill("select 'typed in the other'")
+    other.click("button", "New worksheet")
+    expect(tab.page.get_by_role("tab", name="Worksheet 2")).to_be_visible()
+    tab.click("tab", "Worksheet 1")
+    expect(tab.editor).to_have_text("select 'typed in the other'")
+
+
 def test_an_error_is_marked_in_place_and_stops_the_script(tab, admin, expect):
     tab.run("create table t (a int);\nselect a,\n  '😀é', wrong from t;\ndrop table t")
     expect(tab.alert).to_contain_text("invalid identifier 'WRONG'")
