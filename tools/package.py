@@ -21,7 +21,7 @@ def toolchain_libraries(program: Path) -> dict[str, Path]:
 
 
 def copy_licenses(shipped: list[Path], folder: Path) -> None:
-    """Names each package that one of `shipped` comes from, with the texts that conda has kept of its license."""
+    """Names the packages that `shipped` come from, with the texts that conda has kept of their licenses."""
     files = {str(path.relative_to(TOOLCHAIN.resolve())) for path in shipped}
     folder.mkdir(parents=True)
     lines = []

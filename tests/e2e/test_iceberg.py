@@ -21,7 +21,8 @@ def read(location):
     scan = StaticTable.from_metadata(location, json.loads(sys.argv[1])).scan()
     rows = scan.to_arrow()
     files = [task.file.file_path for task in scan.plan_files()]
-    return rows.column_names, sorted((tuple(row.values()) for row in rows.to_pylist()), key=lambda r: r[0]), files
+    values = sorted((tuple(row.values()) for row in rows.to_pylist()), key=lambda row: row[0])
+    return rows.column_names, values, files
 
 pickle.dump([read(location) for location in sys.argv[2:]], sys.stdout.buffer)
 """
@@ -45,8 +46,8 @@ def test_a_table_with_updates_and_a_renamed_column_is_read_from_its_own_files(sq
     sql("create table t (id int, name text, price number(12, 2), gone text, day date, seen timestamp_ntz(6))")
     for start in (0, 1000):
         sql(
-            f"insert into t select {start} + seq4(), 'é' || seq4(), seq4() / 4, 'x', '2025-01-01'::date + seq4(),"
-            " '1969-12-31 23:59:59.000001' from table(generator(rowcount => 1000))"
+            f"insert into t select {start} + seq4(), 'é' || seq4(), seq4() / 4, 'x',"
+            " '2025-01-01'::date + seq4(), '1969-12-31 23:59:59.000001' from table(generator(rowcount => 1000))"
         )
     sql("update t set price = -price, name = null where id < 1000 and id % 7 = 0")
     sql("delete from t where id between 500 and 520")
@@ -67,7 +68,7 @@ def test_a_table_with_updates_and_a_renamed_column_is_read_from_its_own_files(sq
 
 def test_files_that_iceberg_cannot_read_are_copied(sql):
     sql(
-        "create table t (id int, v variant, a array, t time, ts timestamp, tz timestamp_tz, b binary, ok boolean)"
+        "create table t (id int, v variant, a array, t time, s timestamp, z timestamp_tz, b binary, y boolean)"
     )
     sql(
         """insert into t select 1, parse_json('{"k": [1, null]}'), [1, 'x'], '23:59:59.999999',

@@ -1,4 +1,4 @@
-"""Chromium, on the console of a server of its own. With CONSOLE_SCREENSHOTS=FOLDER, tests leave pictures there."""
+"""Chromium, on a server's console. With CONSOLE_SCREENSHOTS=FOLDER, tests leave pictures there."""
 
 import os
 import shutil
@@ -95,7 +95,7 @@ class Tab:
 
 @pytest.fixture
 def open_tab(browser):
-    """`open_tab(server)` shows its login page. The test fails if a script does, or reaches for another host."""
+    """`open_tab(server)` shows its login page. A script's error, or a foreign request, fails the test."""
     context = browser.new_context(viewport={"width": 1280, "height": 760})
     context.set_default_timeout(1000 * PATIENCE_SECONDS)
     faults = []

@@ -68,7 +68,11 @@ def test_the_statement_at_the_cursor_runs_alone(tab, expect):
 
 
 def test_a_scripting_block_is_one_statement(tab, expect):
-    block = "declare n int default 1;\nbegin\n  if (n = 1) then n := case n when 1 then 7 end; end if;\n  return n;\nend"
+    block = """declare n int default 1;
+        begin
+          if (n = 1) then n := case n when 1 then 7 end; end if;
+          return n;
+        end"""
     tab.run(f"begin;\ncommit;\n{block};")
     expect(tab.cells).to_have_text(["7"])
     expect(tab.page.get_by_role("tablist", name="Statements").get_by_role("tab")).to_have_count(3)
@@ -175,17 +179,13 @@ def test_text_stays_text_in_the_page_and_in_csv(tab, admin, expect):
 
 
 def test_a_profile_shows_the_operators_and_their_pruning(tab, admin, expect):
-    admin(
-        "create table stations as select seq4() as id, 'S' || id as name from table(generator(rowcount => 50))"
-    )
+    admin("create table stations as select seq4() id, 'S' || id name from table(generator(rowcount => 50))")
     admin("create table readings (day int, station int, cm int)")
     for day in range(4):
         admin(
             f"insert into readings select {day}, seq4() % 50, seq4() from table(generator(rowcount => 20000))"
         )
-    tab.run(
-        "select name, sum(cm) from readings join stations on id = station\nwhere day = 2 group by name order by 2"
-    )
+    tab.run("select name, sum(cm) from readings join stations on id = station\nwhere day = 2 group by 1")
     expect(tab.results).to_contain_text("50 rows")
     tab.page.keyboard.press("Alt+Shift+Digit2")
     link = tab.page.get_by_role("link", name="select name, sum(cm)")
@@ -305,7 +305,8 @@ def test_the_pipeline_graph_has_streams_tasks_and_dynamic_tables(tab, admin, exp
     admin("create task keep schedule = '60 minutes' as insert into audit select id from new_orders")
     admin("create task report after keep as select 1")
     admin(
-        "create dynamic table total target_lag = '1 hour' warehouse = compute_wh as select count(*) n from orders"
+        "create dynamic table total target_lag = '1 hour' warehouse = compute_wh "
+        "as select count(*) n from orders"
     )
     admin("insert into orders values (1, 10)")
     tab.click("link", "Pipelines")
