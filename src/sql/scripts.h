@@ -16,7 +16,8 @@ namespace firn::ast {
 /// EXECUTE IMMEDIATE, as a statement of its own.
 struct ExecuteImmediate : NodeOf<Statement, StatementKind::kExecuteImmediate> {
   std::string sql;
-  ExprList binds;  ///< USING
+  std::optional<StageLocation> file;  ///< FROM, in place of `sql`.
+  ExprList binds;                     ///< USING
 };
 
 namespace script {

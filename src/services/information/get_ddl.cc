@@ -4,12 +4,16 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/ascii.h"
 #include "base/error_codes.h"
 #include "base/serial.h"
 #include "compiler/binder/object_names.h"
+#include "compiler/changes/stream.h"
 #include "data/scalar_text.h"
+#include "services/loading/descriptions.h"
+#include "services/loading/format_options.h"
 #include "services/object_names.h"
 #include "services/routines/statements.h"
 #include "services/sequences/statements.h"
@@ -22,8 +26,10 @@ namespace firn {
 namespace {
 
 /// In the order in which a schema's are written.
-constexpr ObjectKind kSchemaContents[] = {ObjectKind::kSequence, ObjectKind::kTable,     ObjectKind::kView,
-                                          ObjectKind::kFunction, ObjectKind::kProcedure, ObjectKind::kTask};
+constexpr ObjectKind kSchemaContents[] = {
+    ObjectKind::kSequence, ObjectKind::kTable,      ObjectKind::kDynamicTable, ObjectKind::kMaterializedView,
+    ObjectKind::kView,     ObjectKind::kFileFormat, ObjectKind::kFunction,     ObjectKind::kProcedure,
+    ObjectKind::kStream,   ObjectKind::kTask};
 
 std::string CommentClause(const std::optional<std::string>& comment, std::string_view before) {
   return comment ? fmt::format("{}{}", before, QuotedText(*comment)) : "";
@@ -53,6 +59,13 @@ class DdlWriter {
         return Table(object);
       case ObjectKind::kView:
         return View(*object);
+      case ObjectKind::kDynamicTable:
+      case ObjectKind::kMaterializedView:
+        return object->view.statement + ";";
+      case ObjectKind::kStream:
+        return Stream(*object);
+      case ObjectKind::kFileFormat:
+        return Format(*object);
       case ObjectKind::kSequence:
         return SequenceDdl(*object);
       case ObjectKind::kFunction:
@@ -140,6 +153,31 @@ class DdlWriter {
     return fmt::format("create or replace {}view {}(\n\t{}\n){} as {};", view.view.secure ? "secure " : "",
                        Name(view), fmt::join(lines, ",\n\t"), CommentClause(view.comment, " COMMENT="),
                        view.view.query);
+  }
+
+  std::string Stream(const Object& stream) const {
+    const auto state = changes::StreamState::Of(stream);
+    const ObjectPtr source = snapshot_.Find(state.objects.front());
+    return fmt::format(
+        "create or replace stream {} on {} {}{}{};", Name(stream), AsciiLower(KindName(state.source_kind)),
+        source ? FullName(snapshot_, *source).ToString() : state.source_name,
+        state.append_only ? " append_only = true" : "", CommentClause(stream.comment, " COMMENT="));
+  }
+
+  /// Only the options that differ from their defaults.
+  std::string Format(const Object& object) const {
+    const auto format = Deserialize<FileFormat>(object.details);
+    const std::vector<options::Property> defaults = FormatProperties({.type = format.type});
+    std::string text =
+        fmt::format("CREATE OR REPLACE FILE FORMAT {}\n\tTYPE = {}\n", Name(object), FileFormatType(object));
+    for (const auto& [option, usual] : std::views::zip(FormatProperties(format), defaults)) {
+      if (option.value == usual.value) continue;
+      std::string value = option.type == "String" ? QuotedText(option.value) : option.value;
+      if (option.type == "List")
+        value = fmt::format("({})", fmt::join(NullMarkers(format) | std::views::transform(QuotedText), ", "));
+      text += fmt::format("\t{} = {}\n", option.name, value);
+    }
+    return text + CommentClause(object.comment, "COMMENT=") + ";";
   }
 
   std::string SequenceDdl(const Object& object) const {

@@ -21,33 +21,36 @@ struct View {
 };
 
 constexpr View kViews[] = {
-    {"COLUMNS", Columns},       {"DATABASES", Databases},
-    {"FUNCTIONS", Functions},   {"INFORMATION_SCHEMA_CATALOG_NAME", CatalogName},
-    {"PROCEDURES", Procedures}, {"REFERENTIAL_CONSTRAINTS", ReferentialConstraints},
-    {"SCHEMATA", Schemata},     {"SEQUENCES", Sequences},
-    {"TABLES", Tables},         {"TABLE_CONSTRAINTS", TableConstraints},
+    {"APPLICABLE_ROLES", ApplicableRoles},
+    {"COLUMNS", Columns},
+    {"DATABASES", Databases},
+    {"ENABLED_ROLES", EnabledRoles},
+    {"FILE_FORMATS", FileFormats},
+    {"FUNCTIONS", Functions},
+    {"INFORMATION_SCHEMA_CATALOG_NAME", CatalogName},
+    {"OBJECT_PRIVILEGES", ObjectPrivileges},
+    {"PROCEDURES", Procedures},
+    {"REFERENTIAL_CONSTRAINTS", ReferentialConstraints},
+    {"SCHEMATA", Schemata},
+    {"SEQUENCES", Sequences},
+    {"TABLES", Tables},
+    {"TABLE_CONSTRAINTS", TableConstraints},
+    {"TABLE_PRIVILEGES", TablePrivileges},
+    {"USAGE_PRIVILEGES", UsagePrivileges},
     {"VIEWS", Views},
 };
 
-constexpr std::string_view kMissingViews[] = {"APPLICABLE_ROLES",
-                                              "ELEMENT_TYPES",
-                                              "ENABLED_ROLES",
+constexpr std::string_view kMissingViews[] = {"ELEMENT_TYPES",
                                               "EVENT_TABLES",
                                               "EXTERNAL_TABLES",
                                               "FIELDS",
-                                              "FILE_FORMATS",
                                               "HYBRID_TABLES",
                                               "INDEXES",
                                               "INDEX_COLUMNS",
-                                              "LOAD_HISTORY",
-                                              "OBJECT_PRIVILEGES",
                                               "PACKAGES",
                                               "PIPES",
                                               "REPLICATION_DATABASES",
-                                              "STAGES",
-                                              "TABLE_PRIVILEGES",
-                                              "TABLE_STORAGE_METRICS",
-                                              "USAGE_PRIVILEGES"};
+                                              "TABLE_STORAGE_METRICS"};
 
 }  // namespace
 

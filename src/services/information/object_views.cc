@@ -2,6 +2,8 @@
 
 #include "base/serial.h"
 #include "services/information/views.h"
+#include "services/loading/descriptions.h"
+#include "services/loading/format_options.h"
 #include "services/routines/statements.h"
 #include "services/sequences/counters.h"
 #include "services/statements/listing.h"
@@ -62,6 +64,29 @@ NamedRows Schemata(const StatementContext& context, const Object& database) {
               {"SCHEMA_NAME", TextValue(schema->name)},
               {"IS_MANAGED_ACCESS", YesNo(false)}});
     AddContainer(context.snapshot(), *schema, "SCHEMA_OWNER", rows);
+  }
+  return rows;
+}
+
+NamedRows FileFormats(const StatementContext& context, const Object& database) {
+  constexpr std::string_view kOptions =
+      " RECORD_DELIMITER FIELD_DELIMITER SKIP_HEADER:n DATE_FORMAT TIME_FORMAT TIMESTAMP_FORMAT "
+      "BINARY_FORMAT ESCAPE "
+      "ESCAPE_UNENCLOSED_FIELD TRIM_SPACE FIELD_OPTIONALLY_ENCLOSED_BY NULL_IF COMPRESSION "
+      "ERROR_ON_COLUMN_COUNT_MISMATCH ";
+  NamedRows rows(
+      "FILE_FORMAT_CATALOG FILE_FORMAT_SCHEMA FILE_FORMAT_NAME FILE_FORMAT_OWNER FILE_FORMAT_TYPE" +
+      std::string(kOptions) + "CREATED:t LAST_ALTERED:t COMMENT");
+  for (const ObjectPtr& object : VisibleObjects(context, database, {ObjectKind::kFileFormat})) {
+    AddNamed(context.snapshot(), *object, "FILE_FORMAT", rows);
+    AddHistory(context.snapshot(), *object, "FILE_FORMAT_OWNER", rows);
+    rows.Extend({{"FILE_FORMAT_TYPE", TextValue(FileFormatType(*object))}});
+    for (const options::Property& option : FormatProperties(Deserialize<FileFormat>(object->details))) {
+      if (option.name == "SKIP_HEADER")
+        rows.Extend({{option.name, Value::Integer(std::stoll(option.value))}});
+      if (kOptions.contains(" " + std::string(option.name) + " "))
+        rows.Extend({{option.name, TextValue(option.value)}});
+    }
   }
   return rows;
 }

@@ -1,4 +1,5 @@
 #include "compiler/binder/object_names.h"
+#include "data/collation.h"
 #include "services/information/views.h"
 #include "services/sequences/statements.h"
 #include "services/statements/listing.h"
@@ -6,11 +7,6 @@
 
 namespace firn::information {
 namespace {
-
-std::vector<ObjectPtr> RelationsOf(const StatementContext& context, const Object& database) {
-  using enum ObjectKind;
-  return VisibleObjects(context, database, {kTable, kView, kDynamicTable, kMaterializedView});
-}
 
 std::string_view TableType(const Object& relation) {
   if (relation.kind == ObjectKind::kView || relation.kind == ObjectKind::kMaterializedView)
@@ -42,6 +38,7 @@ void AddColumn(const Snapshot& snapshot, const TableColumn& column, size_t posit
                {"DATA_TYPE_ALIAS", column.type_alias.empty() ? Value() : TextValue(column.type_alias)},
                {"COMMENT", OptionalText(column.comment)}});
   AddTypeSizes(type, rows);
+  if (type.collation != 0) rows.Extend({{"COLLATION_NAME", TextValue(Collation(type.collation).ToString())}});
   if (!column.identity) return;
   rows.Extend({{"IDENTITY_GENERATION", TextValue("BY DEFAULT")},
                {"IDENTITY_START", TextValue(std::to_string(column.identity->start))},
@@ -58,6 +55,11 @@ void AddConstraint(const Snapshot& snapshot, const Object& table, const Constrai
 }
 
 }  // namespace
+
+std::vector<ObjectPtr> RelationsOf(const StatementContext& context, const Object& database) {
+  using enum ObjectKind;
+  return VisibleObjects(context, database, {kTable, kView, kDynamicTable, kMaterializedView});
+}
 
 NamedRows Tables(const StatementContext& context, const Object& database) {
   NamedRows rows(

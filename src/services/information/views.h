@@ -17,6 +17,7 @@ void AddHistory(const Snapshot& snapshot, const Object& object, std::string_view
 void AddTypeSizes(const Type& type, NamedRows& rows);
 
 // relation_views.cc
+std::vector<ObjectPtr> RelationsOf(const StatementContext& context, const Object& database);
 NamedRows Tables(const StatementContext& context, const Object& database);
 NamedRows Views(const StatementContext& context, const Object& database);
 NamedRows Columns(const StatementContext& context, const Object& database);
@@ -27,8 +28,16 @@ NamedRows ReferentialConstraints(const StatementContext& context, const Object& 
 NamedRows CatalogName(const StatementContext& context, const Object& database);
 NamedRows Databases(const StatementContext& context, const Object& database);
 NamedRows Schemata(const StatementContext& context, const Object& database);
+NamedRows FileFormats(const StatementContext& context, const Object& database);
 NamedRows Sequences(const StatementContext& context, const Object& database);
 NamedRows Functions(const StatementContext& context, const Object& database);
 NamedRows Procedures(const StatementContext& context, const Object& database);
+
+// privilege_views.cc
+NamedRows ObjectPrivileges(const StatementContext& context, const Object& database);
+NamedRows UsagePrivileges(const StatementContext& context, const Object& database);
+NamedRows TablePrivileges(const StatementContext& context, const Object& database);
+NamedRows EnabledRoles(const StatementContext& context, const Object& database);
+NamedRows ApplicableRoles(const StatementContext& context, const Object& database);
 
 }  // namespace firn::information

@@ -9,11 +9,15 @@
 #include "base/error_codes.h"
 #include "compiler/binder/binder.h"
 #include "compiler/binder/overloads.h"
+#include "data/utf8.h"
 #include "expr/evaluator.h"
+#include "services/loading/stage.h"
 #include "services/request_runner.h"
 #include "services/scripting/interpreter.h"
 #include "services/scripting/operations.h"
+#include "sql/limits.h"
 #include "sql/parser.h"
+#include "sql/splitter.h"
 
 namespace firn {
 namespace {
@@ -79,6 +83,21 @@ std::string SelectArguments(const ast::Call& call) {
     return nullptr;
   });
   return select;
+}
+
+std::string ReadScriptFile(const StagePlace& place) {
+  const std::optional<StagedFile> file = place.files->Find(place.path);
+  if (!file)
+    throw Error(errors::kUnknownObject,
+                fmt::format("File '{}' not found in stage '{}'.", place.path, place.Location()));
+  if (file->bytes > kMaxStatementBytes) {
+    throw Error(errors::kLimitExceeded, fmt::format("File '{}' is too large: the limit is {} bytes.",
+                                                    place.path, kMaxStatementBytes));
+  }
+  std::string text = place.files->store().ReadAll(file->key);
+  if (IsValidUtf8(text)) return text;
+  throw Error(errors::kInvalidArgument,
+              fmt::format("File '{}' is not UTF-8 text. PUT it with AUTO_COMPRESS = FALSE.", place.path));
 }
 
 void RunProcedure(StatementContext& context, const RoutineCall& call, StatementResult& result) {
@@ -170,9 +189,17 @@ PreparedStatement PrepareExecuteImmediate(StatementContext& context, const ast::
     const ExprPtr value = BindConstant(*bind, context.bind_inputs());
     binds.push_back(MakeConstant(EvaluateConstant(value, context.settings()), value->type));
   }
-  const auto run = [&context, &statement, binds](StatementResult& result) {
+  std::optional<StagePlace> place;
+  if (statement.file) place = ResolveStage(context, context.names(), *statement.file, StageUse::kRead);
+  const auto run = [&context, &statement, binds, place](StatementResult& result) {
     ScriptSession session(context);
-    const std::shared_ptr<Query> query = session.Run(statement.sql, scripting::WithBinds(binds, nullptr));
+    const std::string text = place ? ReadScriptFile(*place) : statement.sql;
+    std::vector<std::string_view> statements =
+        place ? SplitStatements(text) : std::vector<std::string_view>();
+    if (statements.empty()) statements.emplace_back(text);
+    std::shared_ptr<Query> query;
+    for (const std::string_view next : statements)
+      query = session.Run(std::string(next), scripting::WithBinds(binds, nullptr));
     AdoptRows(*query, result);
     result.type = query->result().type;
     result.counts = query->result().counts;

@@ -7,6 +7,7 @@
 #include "data/value_text.h"
 #include "results/driver_types.h"
 #include "services/access/statements.h"
+#include "services/access/user.h"
 #include "services/loading/descriptions.h"
 #include "services/object_names.h"
 #include "services/pipelines/statements.h"
@@ -212,8 +213,7 @@ ResultBuilder ParameterRows() {
 PreparedStatement ShowObjectParameters(StatementContext& context, const ast::Show& statement) {
   const ObjectKind kind = statement.in_type ? KindOf(*statement.in_type) : ObjectKind::kAccount;
   if (kind == ObjectKind::kAccount || !HoldsData(kind) || statement.in_name.empty()) {
-    throw NotImplemented(
-        "SHOW PARAMETERS of other than a session, the account or a named table, schema or database");
+    throw NotImplemented(fmt::format("this form of SHOW PARAMETERS IN {}", KindName(kind)));
   }
   const ObjectPtr object = ResolveObject(context, kind, statement.in_name, "SHOW", "");
   ObjectPtr setter = object;
@@ -237,16 +237,34 @@ PreparedStatement ShowObjectParameters(StatementContext& context, const ast::Sho
   return Listing(StatementType::kShow, std::move(rows));
 }
 
+/// The session's, or those that a session of the account, a user or a task would start with.
+Parameters ShownParameters(StatementContext& context, const ast::Show& statement) {
+  if (!statement.in_type) return context.state().parameters;
+  Parameters parameters;
+  parameters.Inherit(context.snapshot().Find(kAccountObject)->properties, "ACCOUNT");
+  if (statement.in_type == ast::ObjectType::kAccount) return parameters;
+  const ObjectKind kind = KindOf(*statement.in_type);
+  const bool is_own = kind == ObjectKind::kUser && context.roles().user &&
+                      (statement.in_name.empty() || statement.in_name.last() == context.session().user());
+  if (!is_own && statement.in_name.empty()) throw UnknownContext();
+  const ObjectPtr setter =
+      is_own ? context.roles().user : ResolveObject(context, kind, statement.in_name, "SHOW", "MONITOR");
+  parameters.Inherit(kind == ObjectKind::kUser ? UserDetails::Of(*setter).parameters : setter->properties,
+                     KindName(kind));
+  return parameters;
+}
+
 PreparedStatement ShowParameters(StatementContext& context, const ast::Show& statement) {
-  if (statement.in_type.value_or(ast::ObjectType::kAccount) != ast::ObjectType::kAccount ||
-      !statement.in_name.empty())
-    return ShowObjectParameters(context, statement);
+  using ast::ObjectType;
+  const std::optional<ObjectType> type = statement.in_type;
+  const bool of_sessions =
+      type ? type == ObjectType::kAccount || type == ObjectType::kUser || type == ObjectType::kTask
+           : statement.in_name.empty();
+  if (!of_sessions) return ShowObjectParameters(context, statement);
   constexpr std::string_view kTypeNames[] = {"BOOLEAN", "NUMBER", "STRING"};
-  Parameters of_account;
-  of_account.Inherit(context.snapshot().Find(kAccountObject)->properties, "ACCOUNT");
+  const Parameters parameters = ShownParameters(context, statement);
   ResultBuilder rows = ParameterRows();
-  for (const SessionParameter& parameter :
-       (statement.in_type ? of_account : context.state().parameters).List()) {
+  for (const SessionParameter& parameter : parameters.List()) {
     if (!IsListed(context, statement, std::string(parameter.name))) continue;
     rows.AddRow({TextValue(parameter.name), TextValue(parameter.value), TextValue(parameter.default_value),
                  TextValue(parameter.level), TextValue(parameter.description),

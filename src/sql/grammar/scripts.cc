@@ -43,9 +43,9 @@ std::vector<script::Expression> ReadUsing(Cursor& in) {
 }
 
 script::Sql ReadScriptSql(Cursor& in) {
-  in.Refuse({"ASYNC", "AWAIT", "CANCEL", "EXECUTE IMMEDIATE FROM"});
+  in.Refuse({"ASYNC", "AWAIT", "CANCEL"});
   script::Sql sql;
-  if (in.Accept("EXECUTE IMMEDIATE")) {
+  if (!in.At("FROM", 2) && in.Accept("EXECUTE IMMEDIATE")) {
     sql.immediate = ReadScriptExpression(in);
     sql.binds = ReadUsing(in);
     return sql;
@@ -346,8 +346,12 @@ void ReadInto(Cursor& in) {
 }
 
 ast::StatementPtr ReadExecuteImmediate(Cursor& in) {
-  in.Refuse({"FROM"}, "EXECUTE IMMEDIATE");
   auto execute = std::make_unique<ast::ExecuteImmediate>();
+  if (in.Accept("FROM")) {
+    execute->file = ReadStageLocation(in);
+    in.Refuse({"USING", "DRY_RUN"}, "EXECUTE IMMEDIATE FROM with");
+    return execute;
+  }
   execute->sql = ReadText(in);
   if (in.Accept("USING")) execute->binds = ReadEnclosedList(in, ReadExpression);
   return execute;
