@@ -90,8 +90,8 @@ void RenameColumn(const StatementContext& context, const ast::Alter& statement, 
 }
 
 /// The catalog judges whether the stored rows fit.
-void ChangeColumn(StatementContext& context, const ast::ColumnChange& change, const Object& table,
-                  TableColumn& column) {
+void ApplyColumnChange(StatementContext& context, const ast::ColumnChange& change, const Object& table,
+                       TableColumn& column) {
   using Kind = ast::ColumnChange::Kind;
   switch (change.kind) {
     case Kind::kSetType: {
@@ -183,7 +183,7 @@ void AlterTable(StatementContext& context, const ast::Alter& statement, Object& 
       return RenameColumn(context, statement, definition);
     case Action::kChangeColumns:
       for (const ast::ColumnChange& change : statement.changes) {
-        ChangeColumn(context, change, table, ColumnNamed(definition, change.column));
+        ApplyColumnChange(context, change, table, ColumnNamed(definition, change.column));
       }
       return;
     case Action::kAddConstraint:
