@@ -11,6 +11,7 @@
 #include "base/serial.h"
 #include "compiler/binder/object_names.h"
 #include "compiler/changes/stream.h"
+#include "data/file_request.h"
 #include "data/scalar_text.h"
 #include "services/loading/descriptions.h"
 #include "services/loading/format_options.h"
