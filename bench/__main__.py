@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from bench import changes, cold, load, metadata, runner, scale, soak, tpcds, tpch, weblog
+from bench import changes, cold, load, metadata, runner, scale, soak, startup, tpcds, tpch, weblog
 from bench.loading import COPY_OPTIONS
 from tools.workspace import CORES
 
@@ -18,6 +18,7 @@ EXPERIMENTS = {
     "metadata": metadata,
     "scale": scale,
     "soak": soak,
+    "startup": startup,
 }
 
 

@@ -47,7 +47,8 @@ def test_a_table_with_updates_and_a_renamed_column_is_read_from_its_own_files(sq
     for start in (0, 1000):
         sql(
             f"insert into t select {start} + seq4(), 'é' || seq4(), seq4() / 4, 'x',"
-            " '2025-01-01'::date + seq4(), '1969-12-31 23:59:59.000001' from table(generator(rowcount => 1000))"
+            " '2025-01-01'::date + seq4(), '1969-12-31 23:59:59.000001'"
+            " from table(generator(rowcount => 1000))"
         )
     sql("update t set price = -price, name = null where id < 1000 and id % 7 = 0")
     sql("delete from t where id between 500 and 520")
@@ -68,7 +69,7 @@ def test_a_table_with_updates_and_a_renamed_column_is_read_from_its_own_files(sq
 
 def test_files_that_iceberg_cannot_read_are_copied(sql):
     sql(
-        "create table t (id int, v variant, a array, t time, s timestamp, z timestamp_tz, b binary, y boolean)"
+        "create table t (id int, v variant, a array, t time, s datetime, z timestamp_tz, b binary, y boolean)"
     )
     sql(
         """insert into t select 1, parse_json('{"k": [1, null]}'), [1, 'x'], '23:59:59.999999',

@@ -320,6 +320,9 @@ def test_the_pipeline_graph_has_streams_tasks_and_dynamic_tables(tab, admin, exp
     tab.click("button", "Refresh")
     expect(tab.page.get_by_role("complementary").get_by_role("button", name="Refresh")).to_be_enabled()
     assert admin("select n from total") == [(1,)]
+    tab.click("link", "Open in the catalog")
+    tab.click("tab", "Versions")
+    expect(tab.cells).to_have_text(["-", "0", "+", "1"])
 
 
 def test_a_user_has_only_their_privileges(open_tab, console_server, admin, expect):
