@@ -10,7 +10,7 @@ import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { keywordCompletionSource } from "@codemirror/lang-sql";
 import { bracketMatching, HighlightStyle, syntaxHighlighting } from "@codemirror/language";
 import { setDiagnostics } from "@codemirror/lint";
-import { Compartment, type Extension } from "@codemirror/state";
+import { Compartment, type Extension, Transaction } from "@codemirror/state";
 import { EditorView, highlightActiveLineGutter, keymap, lineNumbers, placeholder } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
 
@@ -62,6 +62,8 @@ export interface EditorEvents {
 export class Editor {
   private readonly view: EditorView;
   private readonly completion = new Compartment();
+  /** Texts that `adopt` has yet to be told of, by when the user may have typed on. */
+  private readonly reported: string[] = [];
 
   constructor(host: HTMLElement, text: string, events: () => EditorEvents) {
     const run = (everything: boolean) => (): boolean => {
@@ -94,7 +96,11 @@ export class Editor {
         [THEME, syntaxHighlighting(COLORS), placeholder("select 'Hello';")],
         EditorView.contentAttributes.of({ "aria-label": "SQL" }),
         EditorView.updateListener.of((update) => {
-          if (update.docChanged) events().onChange(update.state.doc.toString());
+          if (!update.docChanged || update.transactions.some((each) => each.annotation(Transaction.remote)))
+            return;
+          const text = update.state.doc.toString();
+          this.reported.push(text);
+          events().onChange(text);
         }),
       ],
     });
@@ -111,8 +117,13 @@ export class Editor {
   /** Takes an edit that was made in another tab of the browser. */
   adopt(text: string): void {
     const { doc } = this.view.state;
-    if (this.view.hasFocus || text === doc.toString()) return;
-    this.view.dispatch({ changes: { from: 0, to: doc.length, insert: text } });
+    const isOwn = this.reported.includes(text);
+    this.reported.splice(0, this.reported.indexOf(text) + 1);
+    if (isOwn || text === doc.toString()) return;
+    this.view.dispatch({
+      changes: { from: 0, to: doc.length, insert: text },
+      annotations: Transaction.remote.of(true),
+    });
   }
 
   reveal({ from }: Statement): void {

@@ -18,6 +18,7 @@
 namespace firn {
 namespace {
 
+constexpr std::string_view kExportsFolder = "iceberg";
 constexpr const char* kExportedTable = "EXPORTED_TABLE";
 
 /// Where other programs find the account's object `key`.
@@ -29,7 +30,7 @@ std::string UrlOfObject(Account& account, std::string_view key) {
   return fmt::format("{}/{}/{}", root, account.id(), key);
 }
 
-std::string ExportFolder(const std::string& id) { return "iceberg/" + id; }
+std::string ExportFolder(const std::string& id) { return fmt::format("{}/{}", kExportsFolder, id); }
 
 std::string MetadataUrl(Account& account, const std::string& id) {
   return UrlOfObject(account, fmt::format("{}/{}", ExportFolder(id), kIcebergMetadataKey));
@@ -80,7 +81,8 @@ void WriteExport(const StatementContext& context, ObjectId clone) {
   for (const TableColumn& column : definition.columns)
     table.fields.push_back({column.field, column.name, IcebergTypeName(column.type)});
 
-  const std::unique_ptr<ObjectStore> folder = OpenAccountStore(account.store(), ExportFolder(held->name));
+  const std::unique_ptr<ObjectStore> exports = OpenAccountStore(account.store(), kExportsFolder);
+  const std::unique_ptr<ObjectStore> folder = OpenAccountStore(*exports, held->name);
   const std::string own_files = UrlOfObject(account, "");
   for (const FileRef& file : snapshot->Version(clone)->Files()) {
     context.cancellation().Check();
