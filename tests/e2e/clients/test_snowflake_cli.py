@@ -57,5 +57,5 @@ def test_a_file_is_staged_and_a_script_loads_it(snow, sql, tmp_path):
     assert copied.returncode == 0, copied.stderr
     script = snow("sql", "-f", "load.sql", "-D", "least=2")
     assert (script.returncode, "invalid identifier" in script.stderr) == (1, True)
-    assert '"TOTAL": 5' in script.stdout
+    assert '{"TOTAL":5}' in "".join(script.stdout.split())
     assert [table["name"] for table in json.loads(snow("object", "list", "table").stdout)] == ["DEPTHS"]

@@ -78,13 +78,13 @@ def test_a_result_is_paged(api):
 
 
 def test_cells_binds_and_formats(api):
-    bindings = {"1": {"type": "FIXED", "value": "1.50"}, "2": {"type": "DATE", "value": "86400000"}}
+    bindings = {"1": {"type": "FIXED", "value": "1.25"}, "2": {"type": "DATE", "value": "86400000"}}
     text = "select ?, ?, '00:00:01'::time(0), '1970-01-01 01:00:02 +01:00'::timestamp_tz, x'00ff', [1], null"
-    cells = ["1.50", "1", "1.000000000", "2.000000000 1500", "00FF", "[\n  1\n]", None]
+    cells = ["1.25", "1", "1.000000000", "2.000000000 1500", "00FF", "[\n  1\n]", None]
     assert api.data(text, bindings=bindings) == [cells]
     formats = {"date_output_format": "DD.MM.YYYY", "timestamp_output_format": "HH24:MI TZH"}
     _, reply = api.submit(text, "nullable=false", bindings=bindings, parameters=formats)
-    assert reply["data"] == [["1.50", "02.01.1970", "1.000000000", "01:00 +01", "00FF", "[\n  1\n]", "null"]]
+    assert reply["data"] == [["1.25", "02.01.1970", "1.000000000", "01:00 +01", "00FF", "[\n  1\n]", "null"]]
     assert api.call("GET", reply["statementStatusUrl"])[1]["data"] == reply["data"]
 
 
