@@ -49,7 +49,7 @@ def test_a_schema_is_reflected(engine, connection):
         ("name", "VARCHAR", False, False, "as signed"),
         ("facts", "VARIANT", True, False, None),
     ]
-    assert (hut.c.id.primary_key, hut.c.id.identity.start, hut.c.id.identity.increment) == (True, 10, 5)
+    assert (hut.c.id.primary_key, hut.c.id.identity.start, hut.c.id.identity.increment) == (True, "10", "5")
     assert (hut.c.name.type.length, stay.c.paid.type.precision, stay.c.paid.type.scale) == (20, 8, 2)
     assert str(stay.c.paid.server_default.arg) == "0"
     assert stay.c.hut.references(hut.c.id)
