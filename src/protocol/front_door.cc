@@ -7,6 +7,7 @@
 
 #include "base/error_codes.h"
 #include "protocol/console_routes.h"
+#include "protocol/channel_routes.h"
 #include "protocol/driver_replies.h"
 #include "protocol/driver_requests.h"
 #include "protocol/result_chunks.h"
@@ -69,6 +70,7 @@ FrontDoor::FrontDoor(Deployment& deployment, std::shared_ptr<Session> trusted)
   });
   AddChunkRoute(router_, deployment_.store(), signer_);
   AddSqlApiRoutes(router_, deployment_, draining_);
+  AddChannelRoutes(router_, deployment_);
   AddStageRoutes(router_, deployment_, signer_);
   AddWorkerRoutes(router_, deployment_);
   AddConsoleRoutes(router_);

@@ -8,6 +8,7 @@
 #include "services/compilation.h"
 #include "services/information/get_ddl.h"
 #include "services/information/information_schema.h"
+#include "services/loading/pipes.h"
 #include "services/loading/staged_table.h"
 #include "services/pipelines/statements.h"
 #include "services/result_scan.h"
@@ -86,10 +87,12 @@ BindInputs StatementContext::bind_inputs() {
   inputs.hooks.system_function = [this](const std::string& name, std::span<const ExprPtr> args) {
     if (name == "GET_DDL") return BindGetDdl(*this, args);
     if (name == "SYSTEM$STREAM_HAS_DATA") return StreamHasData(*this, args);
+    if (name == "SYSTEM$PIPE_STATUS") return PipeStatus(*this, args);
     return ClusteringFunction(*this, query_.control(), name, args);
   };
   inputs.hooks.stream = [this](const ObjectPtr& stream) {
-    return stream_reads_.try_emplace(stream->id, session_.transaction().streams().Of(stream, snapshot_->point()))
+    return stream_reads_
+        .try_emplace(stream->id, session_.transaction().streams().Of(stream, snapshot_->point()))
         .first->second;
   };
   inputs.hooks.information_view = [this](const Object& database, const std::string& name, LogicalPlan& plan) {

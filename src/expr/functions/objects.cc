@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/ascii.h"
 #include "base/error_codes.h"
 #include "expr/functions/families.h"
 #include "expr/semi_structured.h"
@@ -108,6 +109,28 @@ void Keys(ObjectArg object, std::string& out) {
   keys.FinishArray(out);
 }
 
+/// `columns` are rows of INFER_SCHEMA.
+void DescribeColumns(ArrayArg columns, Text purpose, std::string& out) {
+  const std::string kind = AsciiLower(purpose);
+  if (kind != "table" && kind != "view" && kind != "external_table")
+    throw Error(errors::kInvalidArgument,
+                "GENERATE_COLUMN_DESCRIPTION describes a 'table', a 'view' or an 'external_table'");
+  for (size_t i = 0; i < columns.count(); ++i) {
+    const auto member = [&](const std::string& key) {
+      const Variant value = columns.child(i).Member(key);
+      if (!value.is(VariantKind::kText))
+        throw Error(errors::kInvalidArgument, "A column's description lacks " + key);
+      return std::string(value.string());
+    };
+    std::string name = "\"";
+    for (const char c : member("COLUMN_NAME")) name.append(c == '"' ? 2 : 1, c);
+    name += '"';
+    if (i > 0) out += ",\n";
+    out += kind == "view" ? member("EXPRESSION") + " AS " + name : name + ' ' + member("TYPE");
+    if (kind == "external_table") out += " AS (" + member("EXPRESSION") + ')';
+  }
+}
+
 }  // namespace
 
 void AddObjects(FunctionRegistry& registry) {
@@ -121,6 +144,7 @@ void AddObjects(FunctionRegistry& registry) {
   registry.Implement<Select>("object_select", kTotal);
   registry.AddRule("OBJECT_DELETE OBJECT_PICK", {2}, BindSelect);
   registry.AddScalar<Keys>("OBJECT_KEYS", kTotal).Returns(Type::Array());
+  registry.AddScalar<DescribeColumns>("GENERATE_COLUMN_DESCRIPTION", kFallible);
 }
 
 }  // namespace firn

@@ -36,9 +36,18 @@ const ast::Select& SimpleSelect(const ast::Query& query) {
               "COPY statement only supports simple SELECT from stage statements for import.");
 }
 
+const ast::StageTable& TransformSource(const ast::CopyIntoTable& statement) {
+  return SimpleSelect(*statement.transform).from->As<ast::StageTable>();
+}
+
+ast::StageLocation SourceLocation(const ast::CopyIntoTable& statement) {
+  if (statement.transform) return TransformSource(statement).location;
+  return statement.location.value_or(ast::StageLocation{ast::StageLocation::Kind::kTable, statement.table});
+}
+
 /// The options after COPY, following those of its transform's FROM.
-ast::Options GivenOptions(const ast::CopyIntoTable& statement, const ast::StageTable* from) {
-  ast::Options given = from != nullptr ? from->options : ast::Options();
+ast::Options GivenOptions(const ast::CopyIntoTable& statement) {
+  ast::Options given = statement.transform ? TransformSource(statement).options : ast::Options();
   given.insert(given.end(), statement.options.begin(), statement.options.end());
   return given;
 }
@@ -169,8 +178,8 @@ PreparedStatement PrepareValidation(StatementContext& context, const TableLoad& 
 
 }  // namespace
 
-TableLoad CompileLoad(StatementContext& context, const ast::CopyIntoTable& statement,
-                      const NameContext& names, const ObjectPtr& pipe) {
+BoundLoad BindLoad(StatementContext& context, const ast::CopyIntoTable& statement, const NameContext& names,
+                   const ObjectPtr& pipe) {
   const ObjectPtr table =
       ResolveObject(context.snapshot(), names, ObjectKind::kTable, statement.table, "COPY");
   context.Require(table, "INSERT");
@@ -178,16 +187,11 @@ TableLoad CompileLoad(StatementContext& context, const ast::CopyIntoTable& state
     throw Error(errors::kWrongObjectKind,
                 fmt::format("COPY cannot load '{}', which is a {}.", table->name, KindName(table->kind)));
   }
-  const ast::StageTable* from =
-      statement.transform ? &SimpleSelect(*statement.transform).from->As<ast::StageTable>() : nullptr;
-  const ast::StageLocation own_stage{ast::StageLocation::Kind::kTable, statement.table};
-  const ast::StageLocation location =
-      from != nullptr ? from->location : statement.location.value_or(own_stage);
-
+  const ast::StageLocation location = SourceLocation(statement);
   TableLoad load{.table = table->id,
                  .pipe = pipe,
-                 .given = GivenOptions(statement, from),
-                 .transformed = from != nullptr};
+                 .given = GivenOptions(statement),
+                 .transformed = statement.transform != nullptr};
   load.source = ResolveStage(context, names, location, StageUse::kRead, load.given);
   std::unique_ptr<StageScanNode> scan =
       NewStageScan(context, load.source, FormatFor(context, names, load.source, load.given));
@@ -201,16 +205,28 @@ TableLoad CompileLoad(StatementContext& context, const ast::CopyIntoTable& state
   CheckMatching(statement, request, fields);
   if (const ast::Option* metadata = ast::FindOption(load.given, "INCLUDE_METADATA"))
     IncludeMetadata(*metadata, request.options, fields);
-  BoundQuery query = from != nullptr ? BindTransform(context, *statement.transform, std::move(scan), fields)
-                                     : BindFields(std::move(scan), std::move(fields));
+  BoundQuery query = load.transformed ? BindTransform(context, *statement.transform, std::move(scan), fields)
+                                      : BindFields(std::move(scan), std::move(fields));
   load.request = request;
   BindTableWrite(query, *table, statement.columns, context.bind_inputs());
-  load.plan = Compile(context, std::move(query));
-  return load;
+  return {std::move(load), std::move(query)};
+}
+
+TableLoad BoundLoad::Compile(StatementContext& context) && {
+  load.plan = firn::Compile(context, std::move(query));
+  return std::move(load);
+}
+
+TableLoad SourceOfPipe(Account& account, const Snapshot& snapshot, const ast::CopyIntoTable& statement,
+                       const NameContext& names, const ObjectPtr& pipe) {
+  return {.table = ResolveObject(snapshot, names, ObjectKind::kTable, statement.table, "COPY")->id,
+          .pipe = pipe,
+          .source = OpenStage(account, snapshot, names, SourceLocation(statement)),
+          .given = GivenOptions(statement)};
 }
 
 PreparedStatement PrepareCopyIntoTable(StatementContext& context, const ast::CopyIntoTable& statement) {
-  const TableLoad load = CompileLoad(context, statement, CurrentNames(context));
+  const TableLoad load = BindLoad(context, statement, context.names()).Compile(context);
   if (const ast::Option* mode = ast::FindOption(load.given, "VALIDATION_MODE"))
     return PrepareValidation(context, load, Validation::Of(*mode));
   if (const ast::Option* channel = ast::FindOption(load.given, "CHANNEL"))

@@ -3,6 +3,7 @@
 #include "services/loading/copy_options.h"
 #include "services/loading/external_stage.h"
 #include "services/loading/format_options.h"
+#include "services/loading/pipes.h"
 #include "services/loading/stage.h"
 #include "services/loading/statements.h"
 #include "services/statements/create.h"
@@ -13,7 +14,7 @@ namespace {
 constexpr std::string_view kTablePrefix = "STAGE_";
 
 void SetFormat(StatementContext& context, const ast::Option& option, StageDetails& details) {
-  const NameContext names = CurrentNames(context);
+  const NameContext names = context.names();
   details.format = ResolveFormat(context, names, option);
   details.format_name.clear();
   const ObjectPtr named = ResolveNamedFormat(context, names, option);
@@ -54,7 +55,8 @@ void SetStageOptions(StatementContext& context, const ast::Options& given, Objec
 bool IsLoadingOption(ObjectKind kind, const ast::Option& option) {
   if (kind == ObjectKind::kTable)
     return option.name == "STAGE_FILE_FORMAT" || option.name == "STAGE_COPY_OPTIONS";
-  return (kind == ObjectKind::kStage || kind == ObjectKind::kFileFormat) && option.name != "COMMENT";
+  return (kind == ObjectKind::kStage || kind == ObjectKind::kFileFormat || kind == ObjectKind::kPipe) &&
+         option.name != "COMMENT";
 }
 
 void SetLoadingOptions(StatementContext& context, ast::Options given, Object& object) {
@@ -66,6 +68,8 @@ void SetLoadingOptions(StatementContext& context, ast::Options given, Object& ob
     if (!is_new && after.type != before.type)
       throw Error(errors::kInvalidStatement, "The TYPE of a file format cannot be changed.");
     object.details = Serialize(after);
+  } else if (object.kind == ObjectKind::kPipe) {
+    for (const ast::Option& option : given) SetPipeOption(option, object);
   } else if (object.kind == ObjectKind::kStage || !given.empty()) {
     SetStageOptions(context, given, object);
   }

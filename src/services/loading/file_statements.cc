@@ -26,7 +26,7 @@ void RefuseAllButPattern(const ast::Options& given) {
 
 StagePlace ResolveInternalStage(StatementContext& context, const ast::StageLocation& location, StageUse use) {
   constexpr ErrorKind kTransferToExternal{91003, "22000"};
-  StagePlace place = ResolveStage(context, CurrentNames(context), location, use);
+  StagePlace place = ResolveStage(context, context.names(), location, use);
   if (place.external)
     throw Error(kTransferToExternal, "GET and PUT commands are not supported with external stage");
   return place;
@@ -93,7 +93,7 @@ PreparedStatement PrepareGet(StatementContext& context, const ast::Get& statemen
 }
 
 PreparedStatement PrepareList(StatementContext& context, const ast::List& statement) {
-  const StagePlace place = ResolveStage(context, CurrentNames(context), statement.location, StageUse::kRead);
+  const StagePlace place = ResolveStage(context, context.names(), statement.location, StageUse::kRead);
   RefuseAllButPattern(statement.options);
   const std::vector<ResultColumn> columns = {{"name"}, {"size", Type::Number()}, {"md5"}, {"last_modified"}};
   return {StatementType::kList, columns, [&statement, place, columns](StatementResult& result) {
@@ -107,7 +107,7 @@ PreparedStatement PrepareList(StatementContext& context, const ast::List& statem
 }
 
 PreparedStatement PrepareRemove(StatementContext& context, const ast::Remove& statement) {
-  const StagePlace place = ResolveStage(context, CurrentNames(context), statement.location, StageUse::kWrite);
+  const StagePlace place = ResolveStage(context, context.names(), statement.location, StageUse::kWrite);
   RefuseAllButPattern(statement.options);
   const std::vector<ResultColumn> columns = {{"name"}, {"result"}};
   return {StatementType::kRemove, columns, [&statement, place, columns](StatementResult& result) {

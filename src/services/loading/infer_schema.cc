@@ -108,7 +108,7 @@ ResultSet InferSchema(StatementContext& context, const TableCall& call) {
   const bool ignore_case = EqualsIgnoringCase(arguments.Text("IGNORE_CASE").value_or(""), "true");
   const uint64_t max_records = LimitArgument(arguments, "MAX_RECORDS_PER_FILE");
 
-  const NameContext names = CurrentNames(context);
+  const NameContext names = context.names();
   const StagePlace place = ResolveStage(context, names, ParseStageLocation(*location), StageUse::kRead);
   const FileRequest request = RequestFor(context, place, ResolveFormat(context, names, {.text = *format}));
   std::vector<StagedFile> files = place.Select(named_files);

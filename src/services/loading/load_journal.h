@@ -23,6 +23,10 @@ struct JournalFile {
   FIRN_FIELDS(file, report, failed, error_limit)
 
   uint64_t rows_loaded() const { return failed ? 0 : report.rows_parsed - report.errors; }
+  const char* status() const {
+    if (failed) return "LOAD_FAILED";
+    return errors() == 0 ? "LOADED" : "PARTIALLY_LOADED";
+  }
   /// A file that cannot be read at all counts as one.
   uint64_t errors() const { return report.errors == 0 && report.first_fault ? 1 : report.errors; }
 };
@@ -40,6 +44,10 @@ struct LoadJob {
   std::vector<JournalFile> files;
   FIRN_FIELDS(query, session, time, table, stage, location, pipe, transformed, request, files)
 };
+
+// For showing a LoadFault, in which these stand for what is not known.
+inline Value CountOrNull(uint64_t count) { return count == 0 ? Value() : Value::Integer(count); }
+inline Value TextOrNull(const std::string& text) { return text.empty() ? Value() : Value::String(text); }
 
 /// Stamps `job` with the time, and forgets those that are too old.
 void AddToJournal(Account& account, LoadJob job);

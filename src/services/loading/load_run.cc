@@ -20,8 +20,6 @@ struct Candidate : JournalFile {
   bool is_pending() const { return !earlier && !failed; }
 };
 
-ObjectId HistoryOwner(const TableLoad& load) { return load.pipe ? load.pipe->id : load.table; }
-
 std::string HistoryPath(const TableLoad& load, const StagedFile& file) {
   return load.source.external ? load.source.NameOf(file)
                               : fmt::format("{}/{}", load.source.owner->id, file.path);
@@ -33,16 +31,18 @@ std::vector<Candidate> Choose(Transaction& transaction, const TableLoad& load,
   std::vector<std::string> paths;
   paths.reserve(files.size());
   for (const StagedFile& file : files) paths.push_back(HistoryPath(load, file));
-  const std::vector<std::optional<LoadRecord>> history = transaction.FindLoads(HistoryOwner(load), paths);
+  const std::vector<std::optional<LoadRecord>> history = transaction.FindLoads(load.table, paths);
+  std::vector<std::optional<LoadRecord>> of_pipe(paths.size());
+  if (load.pipe) of_pipe = transaction.FindLoads(load.pipe->id, paths);
 
   const CopyOptions& options = load.request.options;
   std::vector<Candidate> candidates;
   uint64_t bytes = 0;
   for (size_t index = 0; index < files.size() && bytes <= options.size_limit.value_or(UINT64_MAX); ++index) {
-    const bool known =
-        !options.force && history[index] && (load.pipe || history[index]->checksum == files[index].md5);
-    if (!known) bytes += files[index].bytes;
-    candidates.push_back({{std::move(files[index])}, known ? history[index] : std::nullopt});
+    const bool known = !options.force && history[index] && history[index]->checksum == files[index].md5;
+    const Candidate& chosen = candidates.emplace_back(JournalFile{std::move(files[index])},
+                                                      known ? history[index] : of_pipe[index]);
+    if (!chosen.earlier) bytes += chosen.file.bytes;
   }
   return candidates;
 }
@@ -100,19 +100,16 @@ std::vector<Value> ResultRow(const TableLoad& load, const Candidate& candidate) 
   }
   const FileLoadReport& report = candidate.report;
   const LoadFault fault = report.first_fault.value_or(LoadFault());
-  const auto number = [](uint64_t value) { return value == 0 ? Value() : Value::Integer(value); };
-  const auto text = [](const std::string& value) { return value.empty() ? Value() : Value::String(value); };
-  const char* status = report.errors == 0 ? "LOADED" : "PARTIALLY_LOADED";
   return {name,
-          Value::String(candidate.failed ? "LOAD_FAILED" : status),
+          Value::String(candidate.status()),
           Value::Integer(report.rows_parsed),
           Value::Integer(candidate.rows_loaded()),
           Value::Integer(candidate.error_limit),
           Value::Integer(candidate.errors()),
-          text(fault.message),
-          number(fault.line),
-          number(fault.character),
-          text(fault.column)};
+          TextOrNull(fault.message),
+          CountOrNull(fault.line),
+          CountOrNull(fault.character),
+          TextOrNull(fault.column)};
 }
 
 LoadJob JobOf(const StatementContext& context, const TableLoad& load, std::span<const Candidate> candidates) {
@@ -181,18 +178,24 @@ void RunLoad(StatementContext& context, const TableLoad& load, std::vector<Stage
   for (const Candidate& candidate : candidates) {
     const FileLoadReport& report = candidate.report;
     if (!options.return_failed_only || report.first_fault) rows.AddRow(ResultRow(load, candidate));
-    if (candidate.earlier || (candidate.failed && !load.pipe)) continue;
+    if (candidate.earlier) continue;
+    const LoadRecord record{HistoryPath(load, candidate.file),
+                            candidate.file.md5,
+                            report.rows_parsed,
+                            candidate.rows_loaded(),
+                            report.errors,
+                            report.first_fault ? report.first_fault->message : ""};
+    if (load.pipe) context.transaction().RecordLoads(load.pipe->id, {record});
+    if (candidate.failed) continue;
     // Its owner may have replaced it between two of the reads.
     if (load.source.external) load.source.CheckUnchanged({&candidate.file, 1});
     reported += candidate.rows_loaded();
-    records.push_back({HistoryPath(load, candidate.file), candidate.file.md5, report.rows_parsed,
-                       candidate.rows_loaded(), report.errors,
-                       report.first_fault ? report.first_fault->message : ""});
+    records.push_back(record);
     if (options.purge && candidate.errors() == 0) purged.push_back(candidate.file);
   }
   FIRN_CHECK(inserted == reported);
 
-  context.transaction().RecordLoads(HistoryOwner(load), std::move(records), options.force);
+  context.transaction().RecordLoads(load.table, std::move(records), options.force);
   context.AfterCommit(
       [&account = context.account(), job = JobOf(context, load, candidates)] { AddToJournal(account, job); });
   context.AfterCommit([stage = load.source.files, purged = std::move(purged)] {

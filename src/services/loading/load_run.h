@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "compiler/binder/binder.h"
 #include "plan/plan.h"
 #include "services/loading/stage.h"
 #include "sql/stages.h"
@@ -11,7 +12,7 @@ namespace firn {
 /// A COPY INTO a table, compiled.
 struct TableLoad {
   ObjectId table = 0;
-  /// If set, the load history is this pipe's. It goes by path alone, and counts files that failed.
+  /// If set, its load history applies too. That goes by path alone, and counts files that failed.
   ObjectPtr pipe;
   StagePlace source;
   ast::Options given;  ///< Among them, those that choose files.
@@ -21,9 +22,20 @@ struct TableLoad {
   std::shared_ptr<const PhysicalPlan> plan;
 };
 
+/// One that has no plan yet, and so needs no warehouse.
+struct BoundLoad {
+  TableLoad load;
+  BoundQuery query;
+
+  TableLoad Compile(StatementContext& context) &&;
+};
+
 /// While preparing. Unqualified names are looked up in `names`.
-TableLoad CompileLoad(StatementContext& context, const ast::CopyIntoTable& statement,
-                      const NameContext& names, const ObjectPtr& pipe = nullptr);
+BoundLoad BindLoad(StatementContext& context, const ast::CopyIntoTable& statement, const NameContext& names,
+                   const ObjectPtr& pipe = nullptr);
+/// Just enough for PendingFiles, with no privilege checked.
+TableLoad SourceOfPipe(Account& account, const Snapshot& snapshot, const ast::CopyIntoTable& statement,
+                       const NameContext& names, const ObjectPtr& pipe);
 
 std::vector<ResultColumn> LoadResultColumns();
 

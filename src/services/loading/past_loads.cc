@@ -91,8 +91,6 @@ ResultSet CopyHistory(StatementContext& context, const TableCall& call) {
                       {"PIPE_SCHEMA_NAME"},
                       {"PIPE_NAME"},
                       {"PIPE_RECEIVED_TIME", kListedTime}});
-  const auto number = [](uint64_t value) { return value == 0 ? Value() : Value::Integer(value); };
-  const auto text = [](const std::string& value) { return value.empty() ? Value() : Value::String(value); };
   for (LoadJob& job :
        ReadJournal(context.account(), table->id, *start, arguments.Time("END_TIME").value_or(INT64_MAX))) {
     const Value received = job.pipe.empty() ? Value() : TimeValue(job.time);
@@ -100,25 +98,25 @@ ResultSet CopyHistory(StatementContext& context, const TableCall& call) {
     if (pipe && !std::ranges::equal(std::span(job.pipe).last(pipe->parts.size()), pipe->parts)) continue;
     for (const JournalFile& each : job.files) {
       const LoadFault fault = each.report.first_fault.value_or(LoadFault());
-      rows.AddRow({text(each.file.path),
-                   text(job.location),
+      rows.AddRow({TextOrNull(each.file.path),
+                   TextOrNull(job.location),
                    TimeValue(job.time),
                    Value::Integer(each.rows_loaded()),
                    Value::Integer(each.report.rows_parsed),
                    Value::Integer(each.file.bytes),
-                   text(fault.message),
-                   number(fault.line),
-                   number(fault.character),
-                   text(fault.column),
+                   TextOrNull(fault.message),
+                   CountOrNull(fault.line),
+                   CountOrNull(fault.character),
+                   TextOrNull(fault.column),
                    Value::Integer(each.errors()),
                    Value::Integer(each.error_limit),
                    TextValue(HistoryStatus(each)),
-                   text(database->name),
-                   text(schema->name),
-                   text(table->name),
-                   text(job.pipe[0]),
-                   text(job.pipe[1]),
-                   text(job.pipe[2]),
+                   TextOrNull(database->name),
+                   TextOrNull(schema->name),
+                   TextOrNull(table->name),
+                   TextOrNull(job.pipe[0]),
+                   TextOrNull(job.pipe[1]),
+                   TextOrNull(job.pipe[2]),
                    received});
     }
   }

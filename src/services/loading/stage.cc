@@ -18,15 +18,15 @@ namespace {
 
 constexpr ErrorKind kFileNotFound{100112, "22000"};
 
-ObjectPtr ResolveOwner(const StatementContext& context, const NameContext& names,
+ObjectPtr SessionUser(const StatementContext& context) {
+  ObjectPtr user = context.snapshot().Find(kAccountObject, ObjectKind::kUser, context.session().user());
+  if (!user) throw Error(errors::kUnknownObject, "Stage '~' does not exist or not authorized.");
+  return user;
+}
+
+ObjectPtr ResolveOwner(const Snapshot& catalog, const NameContext& names,
                        const ast::StageLocation& location) {
   using Kind = ast::StageLocation::Kind;
-  const Snapshot& catalog = context.snapshot();
-  if (location.kind == Kind::kUser) {
-    ObjectPtr user = catalog.Find(kAccountObject, ObjectKind::kUser, context.session().user());
-    if (!user) throw Error(errors::kUnknownObject, "Stage '~' does not exist or not authorized.");
-    return user;
-  }
   if (location.kind == Kind::kNamed)
     return ResolveObject(catalog, names, ObjectKind::kStage, location.name, "STAGE");
   ObjectPtr table = FindObject(catalog, names, ObjectKind::kTable, location.name, "STAGE");
@@ -37,9 +37,15 @@ ObjectPtr ResolveOwner(const StatementContext& context, const NameContext& names
   return table;
 }
 
-StagePlace ExternalPlace(const StatementContext& context, ObjectPtr owner, const ExternalLocation& location) {
-  ExternalLocation permitted = Permit(location, context.account().storage());
+StagePlace ExternalPlace(const Account& account, ObjectPtr owner, const ExternalLocation& location) {
+  ExternalLocation permitted = Permit(location, account.storage());
   return {std::move(owner), OpenExternalFiles(permitted), "", permitted};
+}
+
+StagePlace WholeStage(Account& account, const ObjectPtr& owner) {
+  if (const std::optional<ExternalLocation> external = StageDetails::Of(*owner).external)
+    return ExternalPlace(account, owner, *external);
+  return {owner, std::make_shared<StageFiles>(account.store(), owner->id)};
 }
 
 StagePlace PlaceOfUrl(const StatementContext& context, std::string_view url, const ast::Options& options) {
@@ -48,7 +54,7 @@ StagePlace PlaceOfUrl(const StatementContext& context, std::string_view url, con
   ExternalLocation location;
   SetLocationUrl(url.substr(0, folder), location);
   for (const ast::Option& option : options) SetLocationOption(option, location);
-  StagePlace place = ExternalPlace(context, nullptr, location);
+  StagePlace place = ExternalPlace(context.account(), nullptr, location);
   place.path = CleanStagePath(url.substr(folder));
   return place;
 }
@@ -117,18 +123,19 @@ void StagePlace::CheckUnchanged(std::span<const StagedFile> listed) const {
   }
 }
 
-NameContext CurrentNames(const StatementContext& context) {
-  return {context.state().database, context.state().schema};
+StagePlace PlaceOf(StatementContext& context, const ObjectPtr& owner, StageUse use) {
+  const char* on_internal = use == StageUse::kRead ? "READ" : "WRITE";
+  if (owner->kind == ObjectKind::kStage)
+    context.Require(owner, StageDetails::Of(*owner).external ? "USAGE" : on_internal);
+  if (owner->kind == ObjectKind::kTable) context.Require(owner, "OWNERSHIP");
+  return WholeStage(context.account(), owner);
 }
 
-StagePlace PlaceOf(StatementContext& context, const ObjectPtr& owner, StageUse use) {
-  if (const std::optional<ExternalLocation> external = StageDetails::Of(*owner).external) {
-    context.Require(owner, "USAGE");
-    return ExternalPlace(context, owner, *external);
-  }
-  if (owner->kind == ObjectKind::kStage) context.Require(owner, use == StageUse::kRead ? "READ" : "WRITE");
-  if (owner->kind == ObjectKind::kTable) context.Require(owner, "OWNERSHIP");
-  return {owner, std::make_shared<StageFiles>(context.account().store(), owner->id)};
+StagePlace OpenStage(Account& account, const Snapshot& snapshot, const NameContext& names,
+                     const ast::StageLocation& location) {
+  StagePlace place = WholeStage(account, ResolveOwner(snapshot, names, location));
+  place.path = CleanStagePath(location.path);
+  return place;
 }
 
 StagePlace ResolveStage(StatementContext& context, const NameContext& names,
@@ -137,7 +144,9 @@ StagePlace ResolveStage(StatementContext& context, const NameContext& names,
   for (const ast::Option& option : options) {
     if (option.name == "CREDENTIALS" || option.name == "ENDPOINT") throw options::Unknown(option);
   }
-  StagePlace place = PlaceOf(context, ResolveOwner(context, names, location), use);
+  const bool is_users = location.kind == ast::StageLocation::Kind::kUser;
+  StagePlace place = PlaceOf(
+      context, is_users ? SessionUser(context) : ResolveOwner(context.snapshot(), names, location), use);
   place.path = CleanStagePath(location.path);
   return place;
 }

@@ -51,13 +51,15 @@ struct StagePlace {
 
 enum class StageUse : uint8_t { kRead, kWrite };
 
-NameContext CurrentNames(const StatementContext& context);
-
 /// Requires the privilege for `use`. A URL takes its CREDENTIALS and ENDPOINT from `options`.
 StagePlace ResolveStage(StatementContext& context, const NameContext& names,
                         const ast::StageLocation& location, StageUse use, const ast::Options& options = {});
 /// The whole stage of a stage, table or user. Requires the privilege for `use`.
 StagePlace PlaceOf(StatementContext& context, const ObjectPtr& owner, StageUse use);
+
+/// A named stage or a table's, with no privilege checked.
+StagePlace OpenStage(Account& account, const Snapshot& snapshot, const NameContext& names,
+                     const ast::StageLocation& location);
 
 /// Whether it is an option that ResolveStage or FormatFor reads.
 bool IsSourceOption(const ast::Option& option);

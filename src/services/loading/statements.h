@@ -10,7 +10,8 @@ namespace firn {
 PreparedStatement PrepareCreateStage(StatementContext& context, const ast::CreateObject& statement);
 PreparedStatement PrepareCreateFileFormat(StatementContext& context, const ast::CreateObject& statement);
 
-/// Whether it is an option of a stage, of a file format or of a table's stage, rather than one of any object.
+/// Whether it is an option of a stage, file format or pipe, or of a table's stage, rather than one of any
+/// object.
 bool IsLoadingOption(ObjectKind kind, const ast::Option& option);
 /// Applies those of `given` that are.
 void SetLoadingOptions(StatementContext& context, ast::Options given, Object& object);

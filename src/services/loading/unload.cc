@@ -190,7 +190,7 @@ ResultSet UnloadResult(std::vector<UnloadedFile> files, const std::string& folde
 }  // namespace
 
 PreparedStatement PrepareCopyIntoStage(StatementContext& context, const ast::CopyIntoStage& statement) {
-  const NameContext names = CurrentNames(context);
+  const NameContext names = context.names();
   const StagePlace place =
       ResolveStage(context, names, statement.location, StageUse::kWrite, statement.options);
   UnloadRequest request{.format = FormatFor(context, names, place, statement.options),

@@ -5,6 +5,7 @@
 
 #include "base/ascii.h"
 #include "base/error_codes.h"
+#include "services/loading/load_journal.h"
 #include "services/loading/option_values.h"
 #include "storage/load/file_reader.h"
 
@@ -35,20 +36,18 @@ std::string CategoryOf(const LoadFault& fault) {
 }
 
 std::vector<Value> FaultRow(const LoadFault& fault, const std::string& file) {
-  const auto number = [](uint64_t value) { return value == 0 ? Value() : Value::Integer(value); };
-  const auto text = [](const std::string& value) { return value.empty() ? Value() : Value::String(value); };
-  return {text(fault.message),
-          text(file),
-          number(fault.line),
-          number(fault.character),
+  return {TextOrNull(fault.message),
+          TextOrNull(file),
+          CountOrNull(fault.line),
+          CountOrNull(fault.character),
           fault.record.empty() ? Value() : Value::Integer(fault.byte_offset),
-          text(CategoryOf(fault)),
-          number(fault.code),
-          text(fault.sql_state),
-          text(fault.column),
-          number(fault.row),
-          number(fault.row_start_line),
-          text(fault.record)};
+          TextOrNull(CategoryOf(fault)),
+          CountOrNull(fault.code),
+          TextOrNull(fault.sql_state),
+          TextOrNull(fault.column),
+          CountOrNull(fault.row),
+          CountOrNull(fault.row_start_line),
+          TextOrNull(fault.record)};
 }
 
 }  // namespace

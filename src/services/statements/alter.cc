@@ -5,10 +5,11 @@
 #include <utility>
 
 #include "base/error_codes.h"
-#include "services/access/statements.h"
-#include "services/loading/statements.h"
 #include "compiler/changes/materialization.h"
 #include "compiler/changes/stream.h"
+#include "services/access/statements.h"
+#include "services/loading/pipes.h"
+#include "services/loading/statements.h"
 #include "services/object_names.h"
 #include "services/pipelines/refresh.h"
 #include "services/pipelines/refresh_options.h"
@@ -102,7 +103,9 @@ ObjectPtr ResolveAltered(StatementContext& context, const ast::Alter& statement,
                                   (statement.action == Action::kSet || statement.action == Action::kUnset);
   const bool operates = kind == ObjectKind::kDynamicTable &&
                         (statement.action == Action::kSuspend || statement.action == Action::kResume);
-  const char* privilege = modifies_container ? "MODIFY" : operates ? "OPERATE" : "OWNERSHIP";
+  const bool pauses = kind == ObjectKind::kPipe && statement.options.size() == 1 &&
+                      IsLoadingOption(kind, statement.options[0]);
+  const char* privilege = modifies_container ? "MODIFY" : operates || pauses ? "OPERATE" : "OWNERSHIP";
   ObjectPtr object = ResolveObject(context, kind, statement.name, "ALTER", privilege);
   // Tools rename views with ALTER TABLE, and COMMENT ON COLUMN does not say which it means.
   const bool suits_views = statement.action == Action::kRename || statement.action == Action::kChangeColumns;
@@ -125,12 +128,15 @@ PreparedStatement PrepareAlter(StatementContext& context, const ast::Alter& stat
   if (statement.if_exists && FindObject(context, kind, statement.name, "ALTER") == nullptr) {
     return {.run = [](StatementResult& result) { result.rows = ResultSet::Status(kDone); }};
   }
+  if (statement.action == Action::kRefresh && kind == ObjectKind::kPipe)
+    return PrepareRefreshPipe(context, statement);
   if (statement.action == Action::kRefresh) return PrepareRefresh(context, statement);
   const ObjectPtr before = ResolveAltered(context, statement, kind);
   if (statement.action == Action::kSwap) return PrepareSwap(context, *before, statement.other);
   return {.run = [&context, before, after = Altered(context, statement, *before)](StatementResult& result) {
     context.transaction().Alter(after);
-    if (changes::ExtensionDays(context.snapshot(), after) > changes::ExtensionDays(context.snapshot(), *before))
+    if (changes::ExtensionDays(context.snapshot(), after) >
+        changes::ExtensionDays(context.snapshot(), *before))
       ExtendStreams(context);
     Follow(context, *before, after);
     result.rows = ResultSet::Status(kDone);

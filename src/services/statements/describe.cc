@@ -7,6 +7,7 @@
 #include "results/driver_types.h"
 #include "services/access/statements.h"
 #include "services/loading/descriptions.h"
+#include "services/loading/pipes.h"
 #include "services/object_names.h"
 #include "services/pipelines/statements.h"
 #include "services/routines/statements.h"
@@ -20,7 +21,8 @@ namespace firn {
 namespace {
 
 bool IsRelation(std::optional<ast::ObjectType> type) {
-  return type == ast::ObjectType::kTable || type == ast::ObjectType::kView || type == ast::ObjectType::kDynamicTable || type == ast::ObjectType::kMaterializedView;
+  return type == ast::ObjectType::kTable || type == ast::ObjectType::kView ||
+         type == ast::ObjectType::kDynamicTable || type == ast::ObjectType::kMaterializedView;
 }
 
 bool IsInKey(const Object& relation, FieldId field, Constraint::Kind kind) {
@@ -58,6 +60,7 @@ PreparedStatement PrepareDescribe(StatementContext& context, const ast::Describe
   if (statement.type == ast::ObjectType::kStream && statement.options.empty())
     return PrepareDescribeStream(context, statement);
   if (statement.options.empty()) {
+    if (statement.type == ast::ObjectType::kPipe) return PrepareDescribePipe(context, statement);
     if (statement.type == ast::ObjectType::kSequence) return PrepareDescribeSequence(context, statement);
     if (statement.type == ast::ObjectType::kTask) return PrepareDescribeTask(context, statement);
     if (IsRoutine(KindOf(statement.type))) return PrepareDescribeRoutine(context, statement);
@@ -95,7 +98,9 @@ PreparedStatement PrepareShowColumns(StatementContext& context, const ast::Show&
   const bool of_one = !statement.in_name.empty() && (!statement.in_type || IsRelation(statement.in_type));
   const std::vector<ObjectPtr> relations =
       of_one ? std::vector{ResolveObject(context, ObjectKind::kTable, statement.in_name, "SHOW", "")}
-             : ObjectsInScope(context, statement, {ObjectKind::kTable, ObjectKind::kView, ObjectKind::kDynamicTable, ObjectKind::kMaterializedView});
+             : ObjectsInScope(context, statement,
+                              {ObjectKind::kTable, ObjectKind::kView, ObjectKind::kDynamicTable,
+                               ObjectKind::kMaterializedView});
 
   ResultBuilder rows({{"table_name"},
                       {"schema_name"},

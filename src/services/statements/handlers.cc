@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "services/access/statements.h"
+#include "services/loading/pipes.h"
 #include "services/loading/statements.h"
 #include "services/pipelines/statements.h"
 #include "services/routines/statements.h"
@@ -22,6 +23,8 @@ PreparedStatement PrepareCreateObject(StatementContext& context, const ast::Crea
       return PrepareCreateSchema(context, statement);
     case ast::ObjectType::kStage:
       return PrepareCreateStage(context, statement);
+    case ast::ObjectType::kPipe:
+      return PrepareCreatePipe(context, statement);
     case ast::ObjectType::kFileFormat:
       return PrepareCreateFileFormat(context, statement);
     case ast::ObjectType::kSequence:

@@ -9,6 +9,7 @@
 #include "services/access/statements.h"
 #include "services/access/user.h"
 #include "services/loading/descriptions.h"
+#include "services/loading/pipes.h"
 #include "services/object_names.h"
 #include "services/pipelines/statements.h"
 #include "services/routines/statements.h"
@@ -309,6 +310,7 @@ PreparedStatement PrepareShow(StatementContext& context, const ast::Show& statem
     return PrepareShowWarehouseParameters(context, statement);
   }
   if (statement.what == "PARAMETERS") return ShowParameters(context, statement);
+  if (statement.what == "PIPES") return PrepareShowPipes(context, statement);
   if (statement.what == "STREAMS") return PrepareShowStreams(context, statement);
   if (statement.what == "DYNAMIC TABLES") return PrepareShowDynamicTables(context, statement);
   if (statement.what == "MATERIALIZED VIEWS") return PrepareShowMaterializedViews(context, statement);

@@ -129,14 +129,17 @@ bool ReadWarehouseAction(Cursor& in, ast::Alter& alter) {
 
 /// For a dynamic table or a materialized view.
 bool ReadRefreshAction(Cursor& in, ast::Alter& alter) {
-  if (!in.AtAny({"CLUSTER BY", "DROP CLUSTERING KEY", "SUSPEND RECLUSTER", "RESUME RECLUSTER", "ALTER", "MODIFY"})
+  if (!in.AtAny({"CLUSTER BY", "DROP CLUSTERING KEY", "SUSPEND RECLUSTER", "RESUME RECLUSTER", "ALTER",
+                 "MODIFY"})
            .empty()) {
     return ReadTableAction(in, alter);
   }
   const std::string_view verb = in.AcceptAny({"REFRESH", "SUSPEND", "RESUME"});
   if (verb.empty()) return false;
   in.Refuse({"COPY SESSION"}, verb);
-  alter.action = verb == "REFRESH" ? Action::kRefresh : verb == "SUSPEND" ? Action::kSuspend : Action::kResume;
+  alter.action = verb == "REFRESH"   ? Action::kRefresh
+                 : verb == "SUSPEND" ? Action::kSuspend
+                                     : Action::kResume;
   return true;
 }
 
@@ -199,6 +202,11 @@ ast::StatementPtr ReadAlter(Cursor& in) {
   if (alter->type != ObjectType::kAccount && !is_own) alter->name = ReadNameOf(in, alter->type);
   if (ReadBareSettings(in, *alter)) return alter;
   if (is_warehouse && ReadWarehouseAction(in, *alter)) return alter;
+  if (alter->type == ObjectType::kPipe && in.Accept("REFRESH")) {
+    alter->action = Action::kRefresh;
+    ReadOptions(in, alter->options);
+    return alter;
+  }
   const bool is_refreshed =
       alter->type == ObjectType::kDynamicTable || alter->type == ObjectType::kMaterializedView;
   if (is_refreshed && ReadRefreshAction(in, *alter)) return alter;

@@ -50,7 +50,6 @@ void RefuseOtherObjectTypes(const Cursor& in, std::string_view verb) {
              "ORGANIZATION",
              "PACKAGES POLICY",
              "PASSWORD POLICY",
-             "PIPE",
              "PRIVACY POLICY",
              "PROJECTION POLICY",
              "RECURSIVE VIEW",
@@ -126,7 +125,8 @@ std::unique_ptr<ast::Create> ReadView(Cursor& in, ObjectType type, bool secure) 
   ast::ExprList* cluster_by = type == ObjectType::kView ? nullptr : &view->cluster_by;
   ReadProperties(in, *view, cluster_by);
   if (in.At("(")) {
-    view->columns = ReadEnclosedList(in, type == ObjectType::kDynamicTable ? ReadDynamicColumn : ReadViewColumn);
+    view->columns =
+        ReadEnclosedList(in, type == ObjectType::kDynamicTable ? ReadDynamicColumn : ReadViewColumn);
   }
   ReadProperties(in, *view, cluster_by);
   in.Refuse({"REQUIRE USER", "IMMUTABLE WHERE", "BACKFILL FROM"});
@@ -165,6 +165,22 @@ std::unique_ptr<ast::Create> ReadPlainObject(Cursor& in, ObjectType type) {
     ReadProperties(in, *object);
   } while (type == ObjectType::kSequence && ReadSequenceOption(in, object->options));
   return object;
+}
+
+/// Its COPY statement is given as the option DEFINITION.
+std::unique_ptr<ast::Create> ReadPipe(Cursor& in) {
+  std::unique_ptr<ast::Create> pipe = ReadPlainObject(in, ObjectType::kPipe);
+  if (ast::FindOption(pipe->options, "DEFINITION") != nullptr) in.Fail();
+  in.Expect("AS");
+  const bool enclosed = in.Accept("(");
+  const SourcePosition position = in.position();
+  const size_t start = in.Mark();
+  in.Expect("COPY");
+  if (ReadCopy(in)->kind != ast::StatementKind::kCopyIntoTable)
+    throw Error(errors::kSyntax, "a pipe must copy into a table.", position);
+  pipe->options.push_back(TextOption("DEFINITION", std::string(in.TextSince(start)), position));
+  if (enclosed) in.Expect(")");
+  return pipe;
 }
 
 ast::Persistence ReadPersistence(Cursor& in) {
@@ -252,6 +268,8 @@ ast::StatementPtr ReadCreate(Cursor& in) {
   } else if (type == ObjectType::kView || type == ObjectType::kMaterializedView ||
              type == ObjectType::kDynamicTable) {
     create = ReadView(in, type, secure);
+  } else if (type == ObjectType::kPipe) {
+    create = ReadPipe(in);
   } else if (type == ObjectType::kStream) {
     create = ReadStream(in);
   } else if (IsRoutine(type)) {
