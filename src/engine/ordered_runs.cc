@@ -1,5 +1,7 @@
 #include "engine/ordered_runs.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -7,6 +9,7 @@ namespace firn {
 namespace {
 
 constexpr uint32_t kNoStrand = UINT32_MAX;
+constexpr int kPauseMicros = 200;
 
 }  // namespace
 
@@ -24,7 +27,7 @@ OrderedRuns::OrderedRuns(const PlanNode& node, size_t run_bytes, bool serial, Wr
   execution.after_morsel.emplace_back([this, &counters = execution.profile.Of(node.id)](size_t slot) {
     if (bytes_ < run_bytes_) return;
     const Profile::Timer timer(execution_.profile, counters, slot);
-    WriteReady(FirstOpenMorsel(), false, slot);
+    WriteReady(FirstOpenMorsel(), std::nullopt, slot);
   });
 }
 
@@ -42,8 +45,13 @@ void OrderedRuns::Push(Batch batch, Task task) {
     strands_[task.slot] = serial_ ? 0 : task.strand;
     pieces_.emplace(std::pair(strands_[task.slot], task.morsel), Piece{std::move(batch), bytes});
   }
-  if (bytes_ >= run_bytes_ * (execution_.slots() + 1))
-    WriteReady(std::min(task.morsel, FirstOpenMorsel()), true, task.slot);
+  // The thread with the earliest morsel never waits here, so the others do not wait for long.
+  while (bytes_ >= run_bytes_ * (execution_.slots() + 1)) {
+    const uint64_t first_open = std::min(task.morsel, FirstOpenMorsel());
+    if (WriteReady(first_open, task, task.slot) || first_open == task.morsel) return;
+    execution_.control.cancellation.Check();
+    usleep(kPauseMicros);
+  }
 }
 
 uint64_t OrderedRuns::FirstOpenMorsel() const {
@@ -67,7 +75,7 @@ OrderedRuns::Run OrderedRuns::Take(size_t bytes, FunctionRef<bool(uint32_t, uint
   return run;
 }
 
-OrderedRuns::Run OrderedRuns::TakeReady(uint64_t first_open, bool crowded) {
+OrderedRuns::Run OrderedRuns::TakeReady(uint64_t first_open, std::optional<Task> own) {
   const std::scoped_lock lock(mutex_);
   const auto has_ended = [&](uint32_t strand, uint64_t morsel) {
     return morsel <= first_open && !std::ranges::contains(strands_, strand);
@@ -78,19 +86,22 @@ OrderedRuns::Run OrderedRuns::TakeReady(uint64_t first_open, bool crowded) {
       return strand == strands_[slot] && morsel <= first_open;
     });
   }
-  if (run.batches.empty() && crowded && !serial_)
-    run = Take(run_bytes_, [](uint32_t, uint64_t) { return true; });
+  // A morsel as long as a run need not wait for those before it.
+  if (run.batches.empty() && own && !serial_)
+    run = Take(run_bytes_, [&](uint32_t, uint64_t morsel) { return morsel == own->morsel; });
   return run;
 }
 
-void OrderedRuns::WriteReady(uint64_t first_open, bool crowded, size_t slot) {
+bool OrderedRuns::WriteReady(uint64_t first_open, std::optional<Task> own, size_t slot) {
   std::unique_lock turn(turn_, std::defer_lock);
   if (serial_) turn.lock();
-  WriteRun(TakeReady(first_open, crowded), slot);
+  Run run = TakeReady(first_open, own);
+  if (run.batches.empty()) return false;
+  WriteRun(std::move(run), slot);
+  return true;
 }
 
 void OrderedRuns::WriteRun(Run run, size_t slot) {
-  if (run.batches.empty()) return;
   write_(std::move(run.batches), serial_ ? 0 : slot);
   const std::scoped_lock lock(mutex_);
   memory_.Resize(memory_.bytes() - run.bytes);

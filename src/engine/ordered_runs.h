@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "engine/operator.h"
@@ -42,8 +43,10 @@ class OrderedRuns final : public Consumer {
   uint64_t FirstOpenMorsel() const;
   /// Takes about `bytes` from the pieces that `eligible` accepts, in order; nothing if they are fewer.
   Run Take(size_t bytes, FunctionRef<bool(uint32_t strand, uint64_t morsel)> eligible);
-  Run TakeReady(uint64_t first_open, bool crowded);
-  void WriteReady(uint64_t first_open, bool crowded, size_t slot);
+  /// `own` is the task that asks, if it is in the middle of its morsel.
+  Run TakeReady(uint64_t first_open, std::optional<Task> own);
+  /// Returns whether there was a run to write.
+  bool WriteReady(uint64_t first_open, std::optional<Task> own, size_t slot);
   void WriteRun(Run run, size_t slot);
 
   const PlanNode& node_;

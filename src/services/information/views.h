@@ -24,6 +24,11 @@ NamedRows Columns(const StatementContext& context, const Object& database);
 NamedRows TableConstraints(const StatementContext& context, const Object& database);
 NamedRows ReferentialConstraints(const StatementContext& context, const Object& database);
 
+// loading_views.cc
+NamedRows LoadHistory(const StatementContext& context, const Object& database);
+NamedRows Stages(const StatementContext& context, const Object& database);
+NamedRows Pipes(const StatementContext& context, const Object& database);
+
 // object_views.cc
 NamedRows CatalogName(const StatementContext& context, const Object& database);
 NamedRows Databases(const StatementContext& context, const Object& database);

@@ -14,14 +14,16 @@ constexpr size_t kReadBytes = size_t{256} << 10;
 }  // namespace
 
 CsvRecordStream::CsvRecordStream(ObjectStore& store, const StagedFile& file, const FileFormat& format)
-    : format_(format), input_(store, file, format) {}
+    : format_(format),
+      input_(store, file, format),
+      line_end_(format.record_delimiter == "\r" ? '\r' : '\n') {}
 
 bool CsvRecordStream::NextRecords() {
   next_ = 0;
   size_t begin = records_.end;
   while (text_.empty() || !CsvTokenizer(format_, text_, begin, ended_).Next(kBatchRows, records_)) {
     if (ended_) return false;
-    line_ += CountByte(text_.substr(counted_, begin - counted_), '\n');
+    line_ += CountByte(text_.substr(counted_, begin - counted_), line_end_);
     const std::string_view rest = text_.substr(begin);
     if (rest.size() >= kMaxRecordBytes)
       throw BadFile(
@@ -40,7 +42,7 @@ bool CsvRecordStream::NextRecords() {
 bool CsvRecordStream::Next(std::vector<std::string>& fields) {
   if (next_ == records_.size() && !NextRecords()) return false;
   const std::span<const CsvField> record = records_[next_];
-  line_ += CountByte(text_.substr(counted_, record.front().begin - counted_), '\n');
+  line_ += CountByte(text_.substr(counted_, record.front().begin - counted_), line_end_);
   counted_ = record.front().begin;
   if (std::ranges::contains(records_.flaws, next_++, &CsvFlaw::record)) {
     throw BadFile(

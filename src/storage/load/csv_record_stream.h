@@ -28,6 +28,7 @@ class CsvRecordStream {
 
   const FileFormat& format_;
   TextInput input_;
+  const char line_end_;
   Buffer<char> buffer_;
   std::string_view text_;
   bool ended_ = false;  // Nothing follows text_.
