@@ -60,7 +60,10 @@ VARIANTS = {
     "thousands": ("sep=;\n" + SEMICOLONS.replace("1820", "1.820"), "'1.820' (line 3)"),
     "blank rows": (CLEAN.replace("\n", ",\n \n,,,,\n"), ""),
     "title": ("Huts,,,\nMade:,2025-02-01,,\n\n" + CLEAN, "header is line 4"),
-    "units and totals": (CLEAN.replace("low\n", "low\n,,n,°C\n") + "Total,,1860,11\n", "line 5 holds totals"),
+    "units and totals": (
+        CLEAN.replace("low\n", "low\n,-,n,°C\n") + "Total,,1860,11\n",
+        "line 5 holds totals",
+    ),
     "accountant": (CLEAN.replace("-1.5", "(1.5)").replace("12.5", "1.25E+01").replace(",", ", "), ""),
     "day first": (dated("06/01/2025", "17/01/2025"), ""),
     "month first": (dated("1/6/2025", "1/17/2025"), "month first"),

@@ -415,3 +415,18 @@ def test_a_sorted_input_gives_files_that_do_not_overlap(start_server):
     layout = json.loads(text)
     assert layout["total_partition_count"] > 4
     assert layout["average_depth"] == 1
+
+
+@pytest.mark.parametrize(
+    ("content", "remedy"),
+    [
+        ("id,name\r1,Aster\r", "RECORD_DELIMITER"),
+        ("Huts,\nid,name\n1,Aster\n", "SKIP_HEADER"),
+        ("id;name\n1,5;Aster, upper\n", "FIELD_DELIMITER = ';'"),
+        ("id,name\n ,Aster\n", "TRIM_SPACE"),
+    ],
+)
+def test_a_file_with_a_header_gets_its_remedy_too(sql, put, content, remedy):
+    put(content)
+    sql("create table t (id int, name varchar)")
+    assert remedy in failure(sql, "copy into t from @st file_format = (skip_header = 1)")

@@ -46,8 +46,8 @@ bool IsUnitsRow(const Record& row, const Record& next) {
   if (row.size() != next.size() || HasTyped(row)) return false;
   size_t units = 0;
   for (size_t index = 0; index < row.size(); ++index) {
-    if (row[index].empty()) continue;
-    if (row[index].size() > kLongestUnit || MeansNull(row[index]) || !HasTyped({next[index]})) return false;
+    if (row[index].empty() || MeansNull(row[index])) continue;
+    if (row[index].size() > kLongestUnit || !HasTyped({next[index]})) return false;
     ++units;
   }
   return units > 0;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "base/ascii.h"
 #include "base/error_codes.h"
 #include "data/utf8.h"
 #include "storage/load/csv_tokenizer.h"
@@ -136,12 +137,25 @@ class CsvPiece final : public FilePiece {
         "If it is ordinary text, set FIELD_OPTIONALLY_ENCLOSED_BY = NONE.");
   }
 
+  /// Where `line` first has a delimiter that would give it the right number of fields, or any at all.
+  size_t FindLikelyDelimiter(std::string_view line, size_t fields) const {
+    constexpr std::string_view kUsual = ",;|\t";
+    for (const char other : kUsual) {
+      if (!format_.field_delimiter.starts_with(other) && CountByte(line, other) + 1 == layout_.record_width &&
+          line.contains(other))
+        return line.find(other);
+    }
+    return fields == 1 ? line.find_first_of(kUsual) : std::string_view::npos;
+  }
+
   LoadFault DescribeWidth(std::span<const CsvField> record) const {
     const size_t begin = record.front().begin;
     const std::string_view line = chunk_.text.substr(begin, record.back().begin + record.back().size - begin);
     std::string hint;
     if (line.empty()) {
       hint = "The line is blank; SKIP_BLANK_LINES = TRUE passes over such lines.";
+    } else if (TrimSpace(line).empty()) {
+      hint = "The line has only spaces; SKIP_BLANK_LINES = TRUE with TRIM_SPACE = TRUE passes over it.";
     } else if (format_.enclosure.empty() && line.contains('"')) {
       hint = "If fields are quoted, set FIELD_OPTIONALLY_ENCLOSED_BY = '\"'.";
     } else if (std::ranges::any_of(record,
@@ -149,8 +163,8 @@ class CsvPiece final : public FilePiece {
       hint = "If the escape character in this line is ordinary text, set ESCAPE_UNENCLOSED_FIELD = NONE.";
     } else if (format_.record_delimiter == "\n" && line.contains('\r')) {
       hint = "If lines end with a carriage return alone, set RECORD_DELIMITER = '\\r'.";
-    } else if (const size_t other = line.find_first_of(",;|\t");
-               record.size() == 1 && other != std::string_view::npos) {
+    } else if (const size_t other = FindLikelyDelimiter(line, record.size());
+               other != std::string_view::npos) {
       hint = fmt::format("Try FIELD_DELIMITER = '{}'.", line[other] == '\t' ? "\\t" : line.substr(other, 1));
     }
     return FaultOf(
@@ -197,8 +211,8 @@ class CsvPiece final : public FilePiece {
       fault.record = RepairUtf8(chunk_.text.substr(begin, end - begin));
     }
     if (fault.row == 1 && fault.line == 1 && cause.field && fault.code != errors::kNullNotAllowed.code) {
-      fault.hint = "If the first line is a header, set SKIP_HEADER = 1." +
-                   (fault.hint.empty() ? "" : " " + fault.hint);
+      const bool adds = !fault.hint.empty() && !fault.hint.contains("SKIP_HEADER");
+      fault.hint = "If the first line is a header, set SKIP_HEADER = 1." + (adds ? " " + fault.hint : "");
     }
   }
 
@@ -288,6 +302,8 @@ class CsvReader final : public FileReader {
       const std::string_view ending = has_lines ? std::string_view("\n") : format_.record_delimiter;
       const size_t found = rest_.find(ending);
       if (found == std::string_view::npos && !ended_) continue;
+      if (!has_lines && ending == "\n" && TrimSpace(rest_).contains('\r'))
+        throw BadFile("The file's lines end with a carriage return alone; set RECORD_DELIMITER = '\\r'");
       Consume(found == std::string_view::npos ? rest_.size() : found + ending.size());
       return;
     }

@@ -91,11 +91,16 @@ LoadFault FieldConverter::Describe(std::string_view text, ParseStatus status) co
 
 std::string FieldConverter::Hint(std::string_view text) const {
   const FileFormat& format = request_.format;
+  if (format.type == FileType::kCsv && EqualsIgnoringCase(text, request_.fields[field_].name))
+    return "This line looks like the header; SKIP_HEADER takes the number of lines to pass over.";
+  if (!text.empty() && TrimSpace(text).empty()) return "TRIM_SPACE = TRUE makes such a field empty.";
   if (LooksLikeNull(text))
     return fmt::format("If this stands for NULL, set NULL_IF = ('{}').", text == "\\N" ? "\\\\N" : text);
   if (format.type == FileType::kCsv && format.enclosure.empty() && text.starts_with('"')) {
     return "If fields are quoted, set FIELD_OPTIONALLY_ENCLOSED_BY = '\"'.";
   }
+  if (type_.is_numeric() && text.contains(','))
+    return "A transform can read it with TO_NUMBER and a format, or REPLACE; `firn load` reads it as it is.";
   const std::string_view option = SpellingOption(type_, format).first;
   return option.empty() ? "" : fmt::format("{} says how the file spells such values.", option);
 }
