@@ -52,6 +52,20 @@ std::string_view OutputFormat(const Type& type, const TextParameters& parameters
   return IsAuto(own) ? general : own;
 }
 
+/// A short way for YYYY-MM-DD, which most dates in files are.
+std::optional<int32_t> ReadIsoDate(std::string_view text) {
+  if (text.size() != 10 || text[4] != '-' || text[7] != '-') return std::nullopt;
+  bool all_digits = true;
+  const auto pair = [&](size_t at) {
+    all_digits &= IsDigit(text[at]) && IsDigit(text[at + 1]);
+    return ((text[at] - '0') * 10) + (text[at + 1] - '0');
+  };
+  const CivilDate date{.year = (pair(0) * 100) + pair(2), .month = pair(5), .day = pair(8)};
+  const bool valid = all_digits && date.year > 0 && date.month >= 1 && date.month <= 12 && date.day >= 1 &&
+                     date.day <= DaysInMonth(date.year, date.month);
+  return valid ? std::optional(ToDays(date)) : std::nullopt;
+}
+
 }  // namespace
 
 const TimeZone& SessionTimeZone(const TextParameters& parameters) {
@@ -110,6 +124,12 @@ ParseStatus ValueParser::ParseInteger(std::string_view text, Int128& value) cons
     const std::optional<bool> truth = ParseBoolean(text);
     value = truth.value_or(false) ? 1 : 0;
     return truth ? ParseStatus::kOk : ParseStatus::kMalformed;
+  }
+  if (type_.id == TypeId::kDate && !format_) {
+    if (const std::optional<int32_t> days = ReadIsoDate(text)) {
+      value = *days;
+      return ParseStatus::kOk;
+    }
   }
   const std::optional<Int128> parsed = ParseTemporal(text);
   value = parsed.value_or(0);
