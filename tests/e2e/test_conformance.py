@@ -55,3 +55,10 @@ def test_core_cases_in_the_other_drivers_and_formats(start_server, driver, resul
 def test_loading_cases_in_the_older_driver(start_server):
     """It uploads by signed URL, where the newer one has a token."""
     replay(start_server(), "loading", driver=4)
+
+
+@pytest.mark.parametrize("area", ["core", "dialect", "versioning"])
+def test_cases_with_spilling_forced(start_server, area):
+    server = start_server()
+    server.connect().cursor().execute("alter account set test_spill_after_bytes = 0")
+    replay(server, area)

@@ -79,7 +79,8 @@ def test_an_error_on_one_worker_ends_the_query(cursor):
 def test_a_query_past_the_memory_limit_fails_and_gives_its_memory_back(start_server):
     with start_server("--memory", "128MB").connect() as connection:
         cursor = connection.cursor()
-        distinct = "select count(distinct seq8() * 1000003) from table(generator(rowcount => {}))"
+        # One group's values cannot spill.
+        median = "select median(seq8()) from table(generator(rowcount => {}))"
         with pytest.raises(snowflake.connector.Error, match="memory limit"):
-            cursor.execute(distinct.format(100_000_000))
-        assert cursor.execute(distinct.format(1_000_000)).fetchall() == [(1_000_000,)]
+            cursor.execute(median.format(100_000_000))
+        assert cursor.execute(median.format(1_000_001)).fetchall() == [(500_000,)]

@@ -13,6 +13,8 @@ FILES = 10
 
 def open_database(server):
     connection = server.connect()
+    # What is stolen is read without the cache, and depends on timing.
+    connection.cursor().execute("alter session set test_file_stealing = false")
     for statement in ("create database if not exists d", "use schema d.public"):
         connection.cursor().execute(statement)
     return connection
@@ -25,7 +27,7 @@ def partitions(server):
 @pytest.fixture(params=[1, 2], ids=["one worker", "two workers"])
 def facts(request, start_server, tmp_path):
     """A server, and a cursor on FACTS, whose files each hold one range of ids and have never been read."""
-    server = start_server("--workers", request.param, "--test-controls")
+    server = start_server("--workers", request.param, "--threads", 2, "--test-controls")
     with open_database(server) as connection:
         cursor = connection.cursor()
         cursor.execute("create table facts (id int, amount int, note varchar)")
@@ -66,6 +68,14 @@ def test_a_selective_join_skips_files(facts):
     query = "select sum(amount) from facts join picks using (id) where wanted"
     assert scan_counters(cursor, query)["filesPruned"] == FILES - 1
     assert cursor.execute(query).fetchall() == [(amount(70001) + amount(70500),)]
+
+
+def test_a_top_k_skips_the_files_that_cannot_compete(facts):
+    _, cursor = facts
+    query = "select id from facts where amount % 2 = 0 order by id desc limit 3"
+    # Each thread of each worker starts on one before any has a cutoff.
+    assert scan_counters(cursor, query)["filesPruned"] >= FILES - 4
+    assert cursor.execute(query).fetchall() == [(n,) for n in range(ROWS) if amount(n) % 2 == 0][:-4:-1]
 
 
 def test_a_one_column_scan_reads_only_that_column_and_only_once(facts):

@@ -157,7 +157,8 @@ class TableProbe final : public Probe {
     JoinTable::Candidates open = table_.Find(round.keys, round.batch.rows);
     const uint32_t* entry_rows = table_.entry_rows();
     const uint32_t* tags = table_.entry_tags();
-    const bool buckets_match_whole = shape_.tests_build() && shape_.keys_decide() && !table_.is_hashed();
+    const bool tests_build = shape_.tests_build();
+    const bool buckets_match_whole = tests_build && shape_.keys_decide() && !table_.is_hashed();
     for (size_t quota = shape_.tests_probe() ? 2 : UINT32_MAX; open.rows.size() > 0; quota *= 4) {
       RowPairs pairs{SelectionBuffer(kBatchRows), SelectionBuffer(kBatchRows)};
       size_t count = 0;
@@ -174,6 +175,7 @@ class TableProbe final : public Probe {
         uint32_t entry = std::exchange(open.begin[i], end);
         if (buckets_match_whole && entry < end && BuildMatched(entry_rows[entry])) continue;
         for (; entry < end; ++entry) {
+          if (tests_build && BuildMatched(entry_rows[entry])) continue;
           pairs.probe[count] = row;
           pairs.build[count] = entry_rows[entry];
           count += tags == nullptr || tags[entry] == static_cast<uint32_t>(open.hashes[row]) ? 1 : 0;
