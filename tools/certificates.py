@@ -30,5 +30,6 @@ def new_certificate(folder: Path, name: str = "localhost") -> Certificate:
         f"/CN={name}",
     ]
     request += ["-addext", f"subjectAltName=DNS:{name},IP:127.0.0.1"]
+    request += ["-addext", "basicConstraints=critical,CA:FALSE"]
     subprocess.run([*request, "-out", made.file, "-keyout", made.key_file], check=True, capture_output=True)
     return made

@@ -141,8 +141,7 @@ class Server:
         """A connection of Snowflake's Python driver, as the administrator unless `options` say otherwise."""
         import snowflake.connector  # Late, because the toolchain's own Python has no driver.
 
-        # The tests' certificates have no authority to ask about their revocation.
-        secure = {"protocol": "https", "disable_ocsp_checks": True} if self.certificate else {}
+        secure = {"protocol": "https"} if self.certificate else {}
         return snowflake.connector.connect(**(self.login() | secure | options))
 
     def resize(self, size: str) -> None:

@@ -85,7 +85,8 @@ STATEMENTS = {
     "alter table ~t add column m int": owns("table t"),
     "alter table ~t cluster by (n)": owns("table t"),
     "alter table ~t swap with ~u": owns("table t") + "; ownership on table u",
-    "alter table ~t rename to {d}.other.t": owns("table t") + "; create table on schema {d}.other",
+    "alter table ~t rename to {d}.other.t": owns("table t")
+    + "; usage on schema {d}.other; create table on schema {d}.other",
     "alter view ~v set secure": owns("view v"),
     "comment on table ~t is 'x'": owns("table t"),
     "drop database {d}": "ownership on database {d}",
