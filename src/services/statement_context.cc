@@ -107,9 +107,9 @@ void StatementContext::Require(const ObjectPtr& object, std::string_view privile
   FIRN_CHECK(object != nullptr);
   if (role != nullptr) return CheckAccess(*snapshot_, Rights(*snapshot_, {role->id}), *object, privilege);
   CheckAccess(*snapshot_, rights(), *object, privilege);
-  if (privilege.starts_with("CREATE ") && !roles_.primary_rights->Has(*object, privilege)) {
-    throw InsufficientPrivileges(*object);
-  }
+  if (!privilege.starts_with("CREATE ")) return;
+  if (object->id != kAccountObject) CheckAccess(*snapshot_, rights(), *object, "USAGE");
+  if (!roles_.primary_rights->Has(*object, privilege)) throw InsufficientPrivileges(*object);
 }
 
 ObjectPtr StatementContext::CurrentWarehouse() const {

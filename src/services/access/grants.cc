@@ -5,6 +5,7 @@
 
 #include "base/error_codes.h"
 #include "services/access/grant_list.h"
+#include "services/access/managed_access.h"
 #include "services/access/privileges.h"
 #include "services/access/statements.h"
 #include "services/access/system_roles.h"
@@ -40,7 +41,9 @@ class PrivilegeEditor {
   /// Returns whether the statement counts the object as affected.
   bool Edit(Object& object) const {
     const std::vector<std::string> privileges = Privileges(object.kind);
-    if (!rights_.manages_grants() && object.id != kAccountObject) CheckAccess(snapshot_, rights_, object, "");
+    if (!rights_.manages_grants() && object.id != kAccountObject) {
+      CheckAccess(snapshot_, rights_, IsManaged(object) ? *snapshot_.Find(object.parent) : object, "");
+    }
     if (is_ownership_) {
       Transfer(object);
     } else if (change_.revokes) {
@@ -56,7 +59,9 @@ class PrivilegeEditor {
 
   void EditFuture(Object& container, ObjectKind kind) const {
     const std::vector<std::string> privileges = Privileges(kind);
-    if (!rights_.manages_grants()) throw InsufficientPrivileges(container);
+    if (!rights_.manages_grants() && !(HasManagedAccess(container) && rights_.Owns(container))) {
+      throw InsufficientPrivileges(container);
+    }
     if (change_.grantee.is_user) throw Error(errors::kInvalidStatement, "Future grants go only to roles.");
     const auto is_named = [&](const Grant& grant) {
       return grant.future == kind && std::ranges::contains(privileges, grant.privilege);
@@ -66,6 +71,9 @@ class PrivilegeEditor {
           container, [&](const Grant& grant) { return is_named(grant) && grant.grantee == grantee_->id; },
           change_.grant_option, /*cascade=*/false);
       return;
+    }
+    if (is_ownership_ && !rights_.manages_grants() && !rights_.Includes(grantee_->id)) {
+      throw InsufficientPrivileges(*grantee_);
     }
     const auto is_rival = [&](const Grant& grant) {
       return is_named(grant) && grant.grantee != grantee_->id && snapshot_.Find(grant.grantee) != nullptr;
@@ -79,9 +87,20 @@ class PrivilegeEditor {
   }
 
  private:
+  bool IsManaged(const Object& object) const {
+    return object.id != kAccountObject && HasManagedAccess(*snapshot_.Find(object.parent));
+  }
+
+  /// Whether the session has the say over all of the object's grants.
+  bool Controls(const Object& object) const {
+    return rights_.manages_grants() ||
+           rights_.Owns(IsManaged(object) ? *snapshot_.Find(object.parent) : object);
+  }
+
   /// On whose authority the session may grant the privilege: 0 for the owner's. None if it may not.
   std::optional<ObjectId> GrantorOf(const Object& object, const std::string& privilege) const {
-    if (rights_.manages_grants() || rights_.Owns(object)) return 0;
+    if (Controls(object)) return 0;
+    if (IsManaged(object)) return std::nullopt;
     for (const Grant& grant : object.grants) {
       if (grant.grant_option && !grant.future && grant.privilege == privilege &&
           rights_.Includes(grant.grantee)) {
@@ -101,7 +120,7 @@ class PrivilegeEditor {
   }
 
   bool Revoke(Object& object, const std::vector<std::string>& privileges) const {
-    const bool takes_any = rights_.manages_grants() || rights_.Owns(object);
+    const bool takes_any = Controls(object);
     const auto is_chosen = [&](const Grant& grant) {
       if (grant.future || grant.grantee != grantee_->id ||
           !std::ranges::contains(privileges, grant.privilege) ||
@@ -121,7 +140,7 @@ class PrivilegeEditor {
     }
     if (object.id == kAccountObject || IsSystemRole(object)) throw InsufficientPrivileges(object);
     if (!rights_.manages_grants()) {
-      if (!rights_.Owns(object)) throw InsufficientPrivileges(object);
+      if (!Controls(object)) throw InsufficientPrivileges(object);
       // Views, tasks and procedures act with their owner's rights, so a gift of one could borrow those.
       if (!rights_.Includes(grantee_->id)) throw InsufficientPrivileges(*grantee_);
     }

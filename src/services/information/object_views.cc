@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "base/serial.h"
+#include "services/access/managed_access.h"
 #include "services/information/views.h"
 #include "services/loading/descriptions.h"
 #include "services/loading/format_options.h"
@@ -62,7 +63,7 @@ NamedRows Schemata(const StatementContext& context, const Object& database) {
   for (const ObjectPtr& schema : VisibleObjects(context, database, {ObjectKind::kSchema})) {
     rows.Add({{"CATALOG_NAME", TextValue(database.name)},
               {"SCHEMA_NAME", TextValue(schema->name)},
-              {"IS_MANAGED_ACCESS", YesNo(false)}});
+              {"IS_MANAGED_ACCESS", YesNo(HasManagedAccess(*schema))}});
     AddContainer(context.snapshot(), *schema, "SCHEMA_OWNER", rows);
   }
   return rows;

@@ -19,7 +19,8 @@ namespace {
 constexpr ErrorKind kFileNotFound{100112, "22000"};
 
 ObjectPtr SessionUser(const StatementContext& context) {
-  ObjectPtr user = context.snapshot().Find(kAccountObject, ObjectKind::kUser, context.session().user());
+  // What runs with an owner's rights has no user, and so cannot read its caller's files.
+  ObjectPtr user = context.roles().user;
   if (!user) throw Error(errors::kUnknownObject, "Stage '~' does not exist or not authorized.");
   return user;
 }

@@ -51,7 +51,9 @@ void Refresh::AddStep(const ObjectPtr& table, std::vector<ObjectPtr>& readers) {
   session.settings = SettingsFor(*table, session.settings);
   session.role = context_.snapshot().Find(table->owner)->name;
   session.variables.clear();
-  changes::Definition definition = BindStoredQuery(table, {context_.snapshot(), session, statement_inputs.binds});
+  session.roles = nullptr;
+  changes::Definition definition =
+      BindStoredQuery(table, {context_.snapshot(), session, statement_inputs.binds});
   RequireUses(context_, definition.query.uses);
   readers.push_back(table);
   for (const ScannedTable& input : definition.query.tables) {
@@ -90,7 +92,8 @@ std::vector<RefreshRecord> Refresh::Run(ObjectId id, const std::string& trigger)
     records.push_back(RunStep(step, &step == &steps_.back() ? id : step.table->id));
     records.back().trigger = trigger;
   }
-  context_.AfterCommit([history = RefreshHistory(context_.account().catalog()), records] { history.Add(records); });
+  context_.AfterCommit(
+      [history = RefreshHistory(context_.account().catalog()), records] { history.Add(records); });
   return records;
 }
 
@@ -105,23 +108,26 @@ RefreshRecord Refresh::RunStep(Step& step, ObjectId id) {
   const SnapshotPtr written = context_.transaction().Read();
   const auto require = [&](ObjectId object) {
     if (ObjectPtr found = written->Find(object)) return found;
-    throw Error(errors::kUnknownObject, fmt::format("'{}' or a table that it reads was dropped meanwhile.", step.table->name));
+    throw Error(errors::kUnknownObject,
+                fmt::format("'{}' or a table that it reads was dropped meanwhile.", step.table->name));
   };
   const ObjectPtr before = require(id);
   Object after = *before;
   after.holds.clear();
   for (ScannedTable& input : step.definition.query.tables) {
     // A dynamic table that has just been refreshed is read as it is now, and any other at the snapshot.
-    const bool is_refreshed = std::ranges::contains(Locks(), input.table->id) &&
-                              input.version == catalog.Version(input.table->id);
+    const bool is_refreshed =
+        std::ranges::contains(Locks(), input.table->id) && input.version == catalog.Version(input.table->id);
     if (is_refreshed) input.version = written->Version(require(input.table->id)->id);
     after.holds.push_back(changes::HoldHistory(
-        catalog, *input.table, is_refreshed ? HistoryHold::kOwnCommit : catalog.point().commit, record.data_time));
+        catalog, *input.table, is_refreshed ? HistoryHold::kOwnCommit : catalog.point().commit,
+        record.data_time));
   }
 
   const bool is_incremental = changes::Materialization::Of(after).is_incremental;
   if (is_incremental) changes::CheckHasChanges(after, step.definition, changes::Information::kMinimumDelta);
-  changes::Maintenance maintenance(before, written->Version(id), std::move(step.definition), catalog, step.settings);
+  changes::Maintenance maintenance(before, written->Version(id), std::move(step.definition), catalog,
+                                   step.settings);
   const auto deltas = maintenance.Deltas();
   if (deltas && std::ranges::all_of(*deltas, &changes::TableDelta::empty)) {
     record.action = "NO_DATA";

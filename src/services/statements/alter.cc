@@ -7,6 +7,7 @@
 #include "base/error_codes.h"
 #include "compiler/changes/materialization.h"
 #include "compiler/changes/stream.h"
+#include "services/access/managed_access.h"
 #include "services/access/statements.h"
 #include "services/loading/pipes.h"
 #include "services/loading/statements.h"
@@ -119,6 +120,9 @@ ObjectPtr ResolveAltered(StatementContext& context, const ast::Alter& statement,
 PreparedStatement PrepareAlter(StatementContext& context, const ast::Alter& statement) {
   const ObjectKind kind = KindOf(statement.type);
   if (kind == ObjectKind::kWarehouse) return PrepareAlterWarehouse(context, statement);
+  if (kind == ObjectKind::kSchema && ast::FindOption(statement.options, kManagedAccess) != nullptr) {
+    return PrepareManagedAccess(context, statement);
+  }
   if (kind == ObjectKind::kRole) return PrepareAlterRole(context, statement);
   if (kind == ObjectKind::kUser) return PrepareAlterUser(context, statement);
   const bool moves = statement.action == Action::kRename || statement.action == Action::kSwap;

@@ -5,6 +5,7 @@
 
 #include "base/error_codes.h"
 #include "compiler/binder/time_points.h"
+#include "services/access/managed_access.h"
 #include "services/object_names.h"
 #include "services/pipelines/statements.h"
 #include "services/sequences/statements.h"
@@ -20,8 +21,10 @@ constexpr ErrorKind kClonePersistence{2120, "0A000", true};
 
 ObjectPtr ResolveSource(StatementContext& context, const ast::Clone& statement, const Object& clone) {
   const bool is_table = NamespaceOf(clone.kind) == ObjectKind::kTable;
-  ObjectPtr source =
-      ResolveObject(context, clone.kind, statement.source_name, "CLONE", is_table ? "SELECT" : clone.kind == ObjectKind::kTask ? "OWNERSHIP" : "USAGE");
+  ObjectPtr source = ResolveObject(context, clone.kind, statement.source_name, "CLONE",
+                                   is_table                          ? "SELECT"
+                                   : clone.kind == ObjectKind::kTask ? "OWNERSHIP"
+                                                                     : "USAGE");
   CheckKind(*source, clone.kind);
   if (is_table && clone.persistence == Persistence::kPermanent &&
       source->persistence != Persistence::kPermanent) {
@@ -51,6 +54,11 @@ void Settle(StatementContext& context, const ast::Clone& statement, const Object
   if (made == nullptr) return;  // IF NOT EXISTS, and another session has just taken the name.
   Object clone = *made;
   if (!statement.copy_grants) clone.grants = draft.grants;
+  // The clone's owner would otherwise have the say over copies of what others own.
+  if (clone.kind == ObjectKind::kSchema && !context.rights().manages_grants() &&
+      !context.rights().Owns(*context.snapshot().Find(clone.cloned_from))) {
+    clone.properties.erase(std::string(kManagedAccess));
+  }
   for (const ast::Option& option : statement.options) SetOption(option, clone);
   if (IsReclustered(clone)) SuspendReclustering(clone, true);
   transaction.Alter(clone);
@@ -68,7 +76,8 @@ void Settle(StatementContext& context, const ast::Clone& statement, const Object
 
 PreparedStatement PrepareClone(StatementContext& context, const ast::Clone& statement) {
   const ObjectKind kind = KindOf(statement.type);
-  constexpr ObjectKind kOtherKinds[] = {ObjectKind::kFileFormat, ObjectKind::kSequence, ObjectKind::kStream, ObjectKind::kTask};
+  constexpr ObjectKind kOtherKinds[] = {ObjectKind::kFileFormat, ObjectKind::kSequence, ObjectKind::kStream,
+                                        ObjectKind::kTask};
   if (kind == ObjectKind::kAccount || (!HoldsData(kind) && !std::ranges::contains(kOtherKinds, kind))) {
     throw NotImplemented(fmt::format("CREATE {} ... CLONE", KindName(kind)));
   }

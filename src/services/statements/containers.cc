@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "services/access/managed_access.h"
 #include "services/statements/create.h"
 #include "services/statements/handlers.h"
 
@@ -10,8 +11,10 @@ Object DraftContainer(StatementContext& context, const ast::CreateObject& statem
   if (statement.persistence == ast::Persistence::kTemporary) {
     throw NotImplemented(fmt::format("CREATE TEMPORARY {}", ast::ObjectTypeName(statement.type)));
   }
-  RefuseOtherOptions(statement);
-  return DraftObject(context, statement);
+  RefuseOtherOptions(statement, {kManagedAccess});
+  Object container = DraftObject(context, statement);
+  SetManagedAccess(statement.options, container);
+  return container;
 }
 
 }  // namespace

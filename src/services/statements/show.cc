@@ -6,6 +6,7 @@
 #include "compiler/changes/stream.h"
 #include "data/value_text.h"
 #include "results/driver_types.h"
+#include "services/access/managed_access.h"
 #include "services/access/statements.h"
 #include "services/access/user.h"
 #include "services/loading/descriptions.h"
@@ -103,7 +104,9 @@ constexpr ShownColumn kComment{"comment",
 constexpr ShownColumn kIsCurrent{"is_current", IsCurrent};
 constexpr ShownColumn kOptions{
     "options", [](const Row& row) {
-      return TextValue(row.object.persistence == Persistence::kTransient ? "TRANSIENT" : "");
+      const bool is_transient = row.object.persistence == Persistence::kTransient;
+      if (!HasManagedAccess(row.object)) return TextValue(is_transient ? "TRANSIENT" : "");
+      return TextValue(is_transient ? "TRANSIENT, MANAGED ACCESS" : "MANAGED ACCESS");
     }};
 constexpr ShownColumn kRetentionTime{
     "retention_time", [](const Row& row) {

@@ -172,6 +172,10 @@ bool ReadCommonAction(Cursor& in, ast::Alter& alter) {
     alter.other = ReadObjectName(in);
     if (IsRoutine(alter.type))
       alter.other.parts.back() += alter.name.last().substr(alter.name.last().rfind('('));
+  } else if (alter.type == ObjectType::kSchema && in.At("MANAGED ACCESS", 1)) {
+    const bool enables = in.ExpectAny({"ENABLE", "DISABLE"}) == "ENABLE";
+    in.Expect("MANAGED ACCESS");
+    alter.options.push_back(TextOption("MANAGED ACCESS", enables ? "TRUE" : "FALSE", in.position()));
   } else if (in.Accept("SET SECURE")) {
     alter.options.push_back(TextOption("SECURE", "TRUE", in.position()));
   } else if (in.Accept("SET")) {

@@ -196,8 +196,9 @@ void ReadProperties(Cursor& in, ast::Create& create, ast::ExprList* cluster_by) 
   for (size_t start = SIZE_MAX; start != in.Mark();) {
     start = in.Mark();
     RefusePolicies(in);
-    in.Refuse(
-        {"WITH MANAGED ACCESS", "FROM SHARE", "AS REPLICA OF", "IGNORE TABLES", "IGNORE HYBRID TABLES"});
+    in.Refuse({"FROM SHARE", "AS REPLICA OF", "IGNORE TABLES", "IGNORE HYBRID TABLES"});
+    if (in.Accept("WITH MANAGED ACCESS"))
+      create.options.push_back(TextOption("MANAGED ACCESS", "TRUE", in.position()));
     if (in.At("WITH") && in.At("=", 2)) in.Take();
     if (in.Accept("COPY GRANTS")) create.copy_grants = true;
     if (cluster_by != nullptr && in.Accept("CLUSTER BY")) *cluster_by = ReadClusterKeys(in);
