@@ -131,9 +131,13 @@ class Trial:
             self.run(self.writes.insert(table, 2))
         wanted = minimum_delta(before, self.rows("v"))
         for table in TABLES:
-            self.run(self.dice.choice([f"update {table} set a = 1, s = 'x'", f"delete from {table} where a > 0"]))
+            self.run(
+                self.dice.choice([f"update {table} set a = 1, s = 'x'", f"delete from {table} where a > 0"])
+            )
         self.server.upkeep()
-        expect("the append-only stream", bag(self.run(f"select id, a, b, s, {METADATA} from appends")), wanted)
+        expect(
+            "the append-only stream", bag(self.run(f"select id, a, b, s, {METADATA} from appends")), wanted
+        )
 
     def play(self) -> None:
         self.set_up()

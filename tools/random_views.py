@@ -39,7 +39,9 @@ class Views:
 
     def filter(self, depth: int) -> View:
         x = self.view(depth)
-        condition = self.pick(["a > 0", "b <> 2", "a is null or b < 3", "s like 'x%'", "a + b between 1 and 5"])
+        condition = self.pick(
+            ["a > 0", "b <> 2", "a is null or b < 3", "s like 'x%'", "a + b between 1 and 5"]
+        )
         return View(f"select * from ({x.sql}) where {condition}", x.monotonic)
 
     def project(self, depth: int) -> View:
@@ -82,7 +84,9 @@ class Views:
     def join(self, depth: int) -> View:
         x, y = self.dice.sample([self.view(depth), self.other(depth)], 2)
         kind = self.pick(["inner", "inner", "left", "right", "full"])
-        return View(self.joined(f"({x.sql})", kind, f"({y.sql})"), kind == "inner" and x.monotonic and y.monotonic)
+        return View(
+            self.joined(f"({x.sql})", kind, f"({y.sql})"), kind == "inner" and x.monotonic and y.monotonic
+        )
 
     def common_table(self, depth: int) -> View:
         x = self.view(depth)
@@ -146,7 +150,11 @@ class Views:
         total = f"{partition} order by x.b, id"
         function = self.pick(
             [
-                *(f"row_number() over ({total})", f"lag(x.b) over ({total})", f"first_value(x.b) over ({total})"),
+                *(
+                    f"row_number() over ({total})",
+                    f"lag(x.b) over ({total})",
+                    f"first_value(x.b) over ({total})",
+                ),
                 f"sum(x.b) over ({total} rows between 1 preceding and current row)",
                 *(f"rank() over ({partition} order by x.b)", f"sum(x.b) over ({partition} order by x.b)"),
                 f"count(*) over ({partition})",
@@ -179,7 +187,9 @@ class Writes:
         some = self.pick(["a = 1", "b = 2", "s is null", "a is null", f"id % 5 = {self.dice.randrange(5)}"])
         if size > 10:
             return f"delete from {table} where id % 2 = {self.dice.randrange(2)} or {some} or id % 3 = 0"
-        change = self.pick(["a = (a + 1) % 4", "b = a", "b = null", "s = 'x', a = 2", "unused = unused + 1", "a = a"])
+        change = self.pick(
+            ["a = (a + 1) % 4", "b = a", "b = null", "s = 'x', a = 2", "unused = unused + 1", "a = a"]
+        )
         return self.dice.choices(
             [
                 self.insert(table, self.dice.randint(1, 3)),

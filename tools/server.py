@@ -141,7 +141,11 @@ class Server:
         """A connection of Snowflake's Python driver, as the administrator unless `options` say otherwise."""
         import snowflake.connector  # Late, because the toolchain's own Python has no driver.
 
-        secure = {"protocol": "https"} if self.certificate else {}
+        secure = (
+            {"protocol": "https", "custom_root_store_path": str(self.certificate.file)}
+            if self.certificate
+            else {}
+        )
         return snowflake.connector.connect(**(self.login() | secure | options))
 
     def resize(self, size: str) -> None:

@@ -21,16 +21,20 @@ def wait_until[T](condition: Callable[[], T]) -> T:
     return value
 
 
-def child_workers(server: Server) -> set[int]:
-    """The ids of the server's living child processes."""
-    assert server.process is not None
-    children = set()
+def parents() -> dict[int, int]:
+    """The parent of each living process."""
+    found = {}
     for status in Path("/proc").glob("[0-9]*/stat"):
         with suppress(OSError):
             state, parent = status.read_text().rpartition(")")[2].split()[:2]
-            if int(parent) == server.process.pid and state != "Z":
-                children.add(int(status.parent.name))
-    return children
+            if state != "Z":
+                found[int(status.parent.name)] = int(parent)
+    return found
+
+
+def child_workers(server: Server) -> set[int]:
+    assert server.process is not None
+    return {process for process, parent in parents().items() if parent == server.process.pid}
 
 
 @contextmanager

@@ -210,6 +210,30 @@ def test_which_key_pair_tokens_are_refused(server, sql, user):
         assert code(token) == 390144, token
 
 
+def test_the_sql_api_takes_a_token_to_the_account_that_it_names(start_server):
+    server, pair = start_server(), KeyPair()
+    with server.connect() as first:
+        rows(first, f"create account second admin_name = admin admin_rsa_public_key = '{pair.public}'")
+        [(_, of_first)] = rows(first, "alter user add pat job")
+    with server.connect(account="second", password=None, private_key=pair.private) as second:
+        [(_, of_second)] = rows(second, "alter user add pat job")
+
+    def account_of(token):
+        with closing(http.client.HTTPConnection(HOST, server.port)) as connection:
+            body = json.dumps({"statement": "select current_account()"})
+            connection.request("POST", "/api/v2/statements", body, {"Authorization": f"Bearer {token}"})
+            response = connection.getresponse()
+            return json.load(response)["data"][0][0] if response.status == 200 else response.status
+
+    assert [account_of(token) for token in (of_first, of_second, pair.token("SECOND.ADMIN"))] == [
+        "FIRN",
+        "SECOND",
+        "SECOND",
+    ]
+    for token in (f"a2_{of_first}", of_second.removeprefix("a2_"), pair.token("FIRN.ADMIN")):
+        assert account_of(token) == 401
+
+
 def test_the_life_of_an_access_token(start_server):
     server = start_server("--test-controls")
 
@@ -297,11 +321,9 @@ def test_secrets_reach_no_history_error_log_or_store(start_server):
     assert [text[:300] for text in seen + stored if SECRET in text or token in text] == []
 
 
-def test_tls(tmp_path, monkeypatch):
+def test_tls(tmp_path):
     certificate, stranger = new_certificate(tmp_path), new_certificate(tmp_path / "stranger")
     (upload := tmp_path / "rows.csv").write_text("7\n" * 1_000_000)
-    monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(certificate.file))
-    monkeypatch.setenv("SSL_CERT_FILE", str(certificate.file))
     with Server(tmp_path, certificate=certificate) as server:
         with server.connect() as connection:
             rows(connection, "create database d")

@@ -1,6 +1,7 @@
 """Every kind of statement is refused to a role that lacks any one of the privileges that it needs."""
 
 import itertools
+import re
 
 import pytest
 from snowflake.connector.errors import ProgrammingError
@@ -10,22 +11,28 @@ from tools.server import Server
 # Hidden object, hidden context, insufficient privileges, and no warehouse that may be used.
 REFUSALS = {2003, 2043, 3001, 606}
 
-OBJECTS = """
-    create database {d};
-    create schema other;
-    create schema s;
-    create table t as select 1 as n;
-    create table u (n int primary key);
-    create table gone (n int);
-    drop table gone;
-    create view v as select n from t;
-    create stage files;
-    create file format csv type = csv;
-    create warehouse {d}_wh initially_suspended = true;
-    use warehouse compute_wh;
-    create role {d}_role;
-    create user {d}_user;
-"""
+TABLES = "create database {d}; create schema s; create table t change_tracking = true as select 1 as n"
+# Each is made for the statements that name it.
+OBJECTS = {
+    "other": "create schema other; use schema s",
+    "u": "create table u (n int primary key)",
+    "gone": "create table gone (n int); drop table gone",
+    "v": "create view v as select n from t",
+    "files": "create stage files",
+    "csv": "create file format csv type = csv",
+    "counter": "create sequence counter",
+    "f": "create function f(x int) returns int as 'select max(n) + x from t'",
+    "p": "create procedure p() returns int language sql as 'begin delete from t; return 1; end'",
+    "callers": "create procedure callers() returns int language sql execute as caller"
+    " as 'begin delete from {d}.s.t; return 1; end'",
+    "job": "create task job warehouse = compute_wh schedule = '60 minutes' as select 1",
+    "news": "create stream news on table t",
+    "dynamic_t": "create dynamic table dynamic_t target_lag = '1 day' warehouse = compute_wh as select n from t",
+    "stored_v": "create materialized view stored_v as select n from t",
+    "{d}_wh": "create warehouse {d}_wh initially_suspended = true; use warehouse compute_wh",
+    "{d}_role": "create role {d}_role",
+    "{d}_user": "create user {d}_user",
+}
 
 DATABASE = "usage on database {d}"
 SCHEMA = f"{DATABASE}; usage on schema {{d}}.s"
@@ -111,6 +118,48 @@ STATEMENTS = {
     "remove @~files": f"{SCHEMA}; write on stage files",
     "select $1 from @~files (file_format => '~csv')": f"{SCHEMA}; read on stage files; usage on file format csv",
     "copy into ~t from @~files": f"{COMPUTE}; insert on table t; read on stage files",
+    "copy into @~files from ~t": f"{READ_T}; write on stage files",
+    "select * from table(infer_schema(location => '@~files', file_format => '~csv'))": (
+        f"{SCHEMA}; read on stage files; usage on file format csv"
+    ),
+    "select get_ddl('table', '~t')": f"{SCHEMA}; references on table t",
+    "select * from {d}.information_schema.tables": DATABASE,
+    "create sequence ~new": creates("sequence"),
+    "select ~counter.nextval": f"{SCHEMA}; usage on sequence counter",
+    "alter sequence ~counter set increment = 2": owns("sequence counter"),
+    "drop sequence ~counter": owns("sequence counter"),
+    "create function ~new() returns int as 'select max(n) from t'": creates("function")
+    + "; select on table t",
+    "select ~f(1)": f"{COMPUTE}; usage on function f(int)",
+    "describe function ~f(int)": f"{SCHEMA}; usage on function f(int)",
+    "drop function ~f(int)": owns("function f(int)"),
+    "create procedure ~new() returns int language sql as 'begin return 1; end'": creates("procedure"),
+    "call ~p()": f"{SCHEMA}; usage on procedure p(); usage on warehouse compute_wh",
+    "call ~callers()": f"{COMPUTE}; usage on procedure callers(); delete on table t",
+    "drop procedure ~p()": owns("procedure p()"),
+    "execute immediate 'select * from ~t'": READ_T,
+    "create task ~new warehouse = compute_wh as select 1": creates("task", COMPUTE),
+    "alter task ~job resume": f"{SCHEMA}; operate on task job",
+    "alter task ~job modify as select 2": owns("task job"),
+    "execute task ~job": f"{SCHEMA}; operate on task job",
+    "describe task ~job": f"{SCHEMA}; monitor on task job",
+    "drop task ~job": owns("task job"),
+    "select * from ~t changes(information => default) at(offset => 0)": READ_T,
+    "create stream ~new on table ~t": creates("stream") + "; select on table t",
+    "select * from ~news": f"{READ_T}; select on stream news",
+    "insert into ~u select n from ~news": f"{READ_T}; select on stream news; insert on table u",
+    "select system$stream_has_data('~news')": f"{SCHEMA}; select on stream news",
+    "drop stream ~news": owns("stream news"),
+    "create dynamic table ~new target_lag = '1 day' warehouse = compute_wh as select n from ~t": (
+        creates("dynamic table", READ_T)
+    ),
+    "select * from ~dynamic_t": f"{COMPUTE}; select on dynamic table dynamic_t",
+    "alter dynamic table ~dynamic_t refresh": f"{SCHEMA}; operate on dynamic table dynamic_t",
+    "drop dynamic table ~dynamic_t": owns("dynamic table dynamic_t"),
+    "create materialized view ~new as select n from ~t": creates("materialized view", READ_T),
+    "select * from ~stored_v": f"{COMPUTE}; select on materialized view stored_v",
+    "drop materialized view ~stored_v": owns("materialized view stored_v"),
+    "alter schema {d}.s disable managed access": f"{DATABASE}; ownership on schema {{d}}.s",
     "create warehouse {d}_new initially_suspended = true": "create warehouse on account",
     "alter warehouse {d}_wh set auto_suspend = 5": "modify on warehouse {d}_wh",
     "alter warehouse {d}_wh abort all queries": "operate on warehouse {d}_wh",
@@ -161,6 +210,17 @@ def admin(server):
         yield connection
 
 
+def set_up(admin, database, names):
+    """Makes the database with these objects, and gives a role of the visitor's that has no privilege."""
+    script = [
+        TABLES,
+        *map(OBJECTS.get, names),
+        "create role {d}_visitor; grant role {d}_visitor to user visitor",
+    ]
+    admin.cursor().execute("; ".join(script).format(d=database), num_statements=0)
+    return f"{database}_visitor"
+
+
 def give(admin, privilege, role):
     settling = " copy current grants" if privilege.startswith("ownership") else ""
     admin.cursor().execute(f"grant {privilege} to role {role}{settling}")
@@ -179,9 +239,8 @@ def test_a_statement_needs_each_of_its_privileges_and_no_more(server, admin, sta
     (file := tmp_path / "rows.csv").write_text("1\n")
     text = statement.replace("~", "{d}.s.").format(d=database, file=file)
     needed = STATEMENTS[statement].format(d=database).split("; ")
-    role = f"{database}_visitor"
-    setting_up = f"create role {role}; grant role {role} to user visitor; {OBJECTS.format(d=database)}"
-    admin.cursor().execute(setting_up, num_statements=0)
+    words = re.findall(r"[\w{}]+", statement.replace("{d}.", ""))
+    role = set_up(admin, database, [name for name in OBJECTS if name in words])
     for privilege in needed:
         give(admin, privilege, role)
 
@@ -193,3 +252,59 @@ def test_a_statement_needs_each_of_its_privileges_and_no_more(server, admin, sta
             assert refusal.value.errno in REFUSALS, f"without {privilege}: {refusal.value}"
             give(admin, privilege, role)
         visitor.cursor().execute(text)
+
+
+def test_listings_leave_out_what_a_role_has_no_privilege_on(server, admin):
+    role = set_up(admin, "listed", OBJECTS)
+    for privilege in SCHEMA.format(d="listed").split("; "):
+        give(admin, privilege, role)
+    shown = (
+        "tables, views, objects, columns, stages, file formats, sequences, user functions, procedures, tasks"
+    )
+    shown += ", streams, dynamic tables, materialized views, primary keys"
+    listings = [f"show {kind} in schema listed.s" for kind in shown.split(", ")]
+    listings += ["show users like 'listed_user'"]
+    listings += [
+        "show roles like 'listed_role'",
+        "show warehouses like 'listed%'",
+        "show schemas like 'other' in listed",
+    ]
+    views = {"tables": "table", "columns": "table", "views": "table", "table_constraints": "table"}
+    views |= {"sequences": "sequence", "functions": "function", "procedures": "procedure"}
+    for view, noun in views.items():
+        listings.append(f"select * from listed.information_schema.{view} where {noun}_schema = 'S'")
+
+    with server.connect(user="visitor", password="visiting", role=role) as visitor:
+        for text in listings:
+            assert admin.cursor().execute(text).fetchall() != [], text
+            assert visitor.cursor().execute(text).fetchall() == [], text
+
+
+def test_a_procedure_with_its_owners_rights_has_none_of_its_callers(server, admin):
+    role = set_up(admin, "lure", [])
+    for privilege in creates("procedure", COMPUTE).format(d="lure").split("; "):
+        give(admin, privilege, role)
+    earlier = admin.cursor().execute("select n from t").sfqid
+    attempts = [
+        "select n from lure.s.t",
+        "list @~",
+        f"select * from table(result_scan('{earlier}'))",
+        "use role accountadmin",
+        "use secondary roles all",
+        "alter user admin set password = 'taken'",
+        "alter user add pat taken",
+        f"grant role accountadmin to role {role}",
+    ]
+    with server.connect(user="visitor", password="visiting", role=role, database="lure", schema="s") as owner:
+        for attempt in ["select 1", *attempts]:
+            owner.cursor().execute(
+                f"create or replace procedure p() returns int language sql as $$begin {attempt}; end$$"
+            )
+            owner.cursor().execute("grant usage on procedure p() to role accountadmin")
+            if attempt == "select 1":
+                admin.cursor().execute("call p()")
+                continue
+            with pytest.raises(
+                ProgrammingError, match=r"not authorized|not found|owner's rights|Unsupported statement"
+            ):
+                admin.cursor().execute("call p()")

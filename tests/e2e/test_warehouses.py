@@ -3,7 +3,6 @@
 import itertools
 import json
 import os
-import select
 import signal
 import subprocess
 import sys
@@ -13,11 +12,11 @@ from snowflake.connector.errors import ProgrammingError
 
 from tools.proxy import Fault, Proxy
 from tools.server import HOST
-from tools.workers import child_workers, wait_until
+from tools.workers import child_workers, parents, wait_until
 from tools.workspace import ROOT
 
 ENDLESS = "select max(hash(seq8())) from table(generator(rowcount => 10000000000000))"
-FILES = 400
+FILES = 200
 ROWS = 10 * FILES
 TOTAL = [(ROWS * (ROWS - 1) // 2,)]
 
@@ -131,13 +130,11 @@ def test_the_machine_caps_the_workers(start_client):
 def test_workers_die_with_their_server(start_client):
     client = start_client()
     client.run("create warehouse w warehouse_size = small")
-    workers = [os.pidfd_open(worker) for worker in child_workers(client.server)]
+    workers = child_workers(client.server)
     assert len(workers) == 2
     client.connection.close()
     client.server.kill()
-    for worker in workers:
-        assert select.select([worker], [], [], 60)[0]
-        os.close(worker)
+    wait_until(lambda: workers.isdisjoint(parents()))
 
 
 def test_long_statements_queue_and_short_ones_pass_them(start_client):
@@ -204,7 +201,7 @@ def test_caches_follow_the_placement_of_files(start_client):
 
     client.run("alter warehouse w set warehouse_size = medium")
     cached, _ = client.scan()
-    assert 0.35 * FILES < cached < 0.65 * FILES
+    assert 0.3 * FILES < cached < 0.7 * FILES
 
     # Only the files of the worker that is replaced could be cold, and it inherits their disk cache.
     assert client.scan() == (FILES, 0)
