@@ -15,6 +15,7 @@
 #include "services/sequences/counters.h"
 #include "services/session_transaction.h"
 #include "services/table_functions.h"
+#include "services/tasks/statements.h"
 #include "services/upkeep/clustering_information.h"
 #include "services/warehouses/settings.h"
 #include "services/warehouses/virtual_warehouse.h"
@@ -88,6 +89,7 @@ BindInputs StatementContext::bind_inputs() {
     if (name == "GET_DDL") return BindGetDdl(*this, args);
     if (name == "SYSTEM$STREAM_HAS_DATA") return StreamHasData(*this, args);
     if (name == "SYSTEM$PIPE_STATUS") return PipeStatus(*this, args);
+    if (ExprPtr value = BindTaskFunction(*this, name, args)) return value;
     return ClusteringFunction(*this, query_.control(), name, args);
   };
   inputs.hooks.stream = [this](const ObjectPtr& stream) {

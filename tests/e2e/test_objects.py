@@ -68,10 +68,9 @@ def test_a_timeout_ends_a_loop_and_no_handler_takes_it(sql):
 
 
 def test_an_uncaught_exception_names_its_place(sql):
-    with pytest.raises(
-        ProgrammingError, match=r"-20001 \(P0001\).*'LATE' on line 2 at position 6 : Too late"
-    ):
+    with pytest.raises(ProgrammingError, match="'LATE' on line 2 at position 6 : Too late") as raised:
         sql("declare late exception (-20001, 'Too late');\nbegin raise late; end")
+    assert (raised.value.errno, raised.value.sqlstate) == (-20001, "P0001")
 
 
 def test_call_takes_bind_values(server):

@@ -102,6 +102,20 @@ def test_failures_in_a_row_suspend_a_task(server):
     ]
 
 
+def test_a_stream_triggers_a_task_that_has_no_schedule(server):
+    sql = session_of(server)
+    sql("create table source (n int)")
+    sql("create stream fresh on table source")
+    sql("create task k when system$stream_has_data('fresh') as insert into runs select n from fresh")
+    sql("alter task k resume")
+    run_after(60, server)
+    sql("insert into source values (7)")
+    for _ in range(2):
+        run_after(60, server)
+    assert sql("select n from runs") == [(7,)]
+    assert sql(f"select state, scheduled_from from {HISTORY}") == [("SUCCEEDED", "TRIGGER")]
+
+
 def test_a_restart_repeats_no_run(server):
     sql = session_of(server)
     sql("create task k schedule = '10 minutes' as insert into runs values (1)")

@@ -48,7 +48,7 @@ PreparedStatement PrepareSelect(StatementContext& context, const ast::Query& que
   inputs.hooks.system_function = [&, others = inputs.hooks.system_function](const std::string& name,
                                                                             std::span<const ExprPtr> args) {
     ExprPtr value = BindControlFunction(context, name, args, effects);
-    if (!value) value = BindTaskFunction(context, name, args, effects);
+    if (!value) value = BindTaskControl(context, name, args, effects);
     return value ? value : others(name, args);
   };
   BoundQuery bound = BindQuery(query, inputs);

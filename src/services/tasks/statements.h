@@ -26,8 +26,10 @@ ResultSet TaskDependents(const StatementContext& context, const TableCall& call)
 std::string TaskClauses(const Snapshot& snapshot, const Object& object);
 
 // task_functions.cc
-/// The value of a SYSTEM$ function of tasks; null if `name` is not one.
-ExprPtr BindTaskFunction(StatementContext& context, const std::string& name, std::span<const ExprPtr> args,
-                         QueryEffects& effects);
+/// The value of a SYSTEM$ function that tells of a task's run; null if `name` is not one.
+ExprPtr BindTaskFunction(StatementContext& context, const std::string& name, std::span<const ExprPtr> args);
+/// Likewise for one that changes something, as BindControlFunction's do.
+ExprPtr BindTaskControl(StatementContext& context, const std::string& name, std::span<const ExprPtr> args,
+                        QueryEffects& effects);
 
 }  // namespace firn

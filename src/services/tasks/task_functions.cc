@@ -76,22 +76,30 @@ constexpr RunFunction kRunFunctions[] = {
     {"SYSTEM$TASK_RUNTIME_INFO", RuntimeInfo},
 };
 
+TaskArgument ArgumentOf(const StatementContext& context, const std::string& name,
+                        std::span<const ExprPtr> args) {
+  return TableArguments({name, {args.begin(), args.end()}}, {"VALUE"}, context.settings()).Text("VALUE");
+}
+
+TaskRun& CurrentRun(const StatementContext& context, const std::string& function) {
+  if (TaskRun* run = context.request().task) return *run;
+  throw Error(kOutsideTask, fmt::format("Function {} must be called from within a task.", function));
+}
+
 }  // namespace
 
-ExprPtr BindTaskFunction(StatementContext& context, const std::string& name, std::span<const ExprPtr> args,
-                         QueryEffects& effects) {
-  const auto argument = [&] {
-    return TableArguments({name, {args.begin(), args.end()}}, {"VALUE"}, context.settings()).Text("VALUE");
-  };
-  if (name == "SYSTEM$TASK_DEPENDENTS_ENABLE")
-    return BindEnableDependents(context, argument().value_or(""), effects);
-  const bool sets = name == "SYSTEM$SET_RETURN_VALUE";
+ExprPtr BindTaskFunction(StatementContext& context, const std::string& name, std::span<const ExprPtr> args) {
   const RunFunction* function = std::ranges::find(kRunFunctions, name, &RunFunction::name);
-  if (!sets && function == std::end(kRunFunctions)) return nullptr;
-  if (context.request().task == nullptr)
-    throw Error(kOutsideTask, fmt::format("Function {} must be called from within a task.", name));
-  TaskRun& run = *context.request().task;
-  return sets ? SetReturnValue(run, argument(), effects) : function->bind(context, run, argument());
+  if (function == std::end(kRunFunctions)) return nullptr;
+  return function->bind(context, CurrentRun(context, name), ArgumentOf(context, name, args));
+}
+
+ExprPtr BindTaskControl(StatementContext& context, const std::string& name, std::span<const ExprPtr> args,
+                        QueryEffects& effects) {
+  if (name == "SYSTEM$TASK_DEPENDENTS_ENABLE")
+    return BindEnableDependents(context, ArgumentOf(context, name, args).value_or(""), effects);
+  if (name != "SYSTEM$SET_RETURN_VALUE") return nullptr;
+  return SetReturnValue(CurrentRun(context, name), ArgumentOf(context, name, args), effects);
 }
 
 }  // namespace firn
