@@ -61,6 +61,9 @@ class QueryMaker:
             others += added
         if self.maybe(0.5):
             rows += f" where {self.predicate(facts + others, [], self.pick(0, 1))}"
+        if self.maybe(0.2):
+            test = self.pick("in", "not in")
+            return f"select id from t4 where s {test} (select {self.column(others, TEXT)} {rows})"
         choice = (
             f"case when {self.predicate(others, [], 0)} then f.b {self.pick('', 'else 1', 'else f.a')} end"
         )

@@ -170,8 +170,8 @@ def test_an_unused_outer_join_to_a_key_is_dropped(plan):
 
 def test_a_correlated_inequality_is_computed_for_each_distinct_value(plan):
     found = plan("select (select sum(amount) from sales where shop < s.region) from shops s")
-    assert len(found.all("Aggregate")) == 2
     assert "groupkeys" in found.all("Aggregate")[0].details
+    assert re.match(r"groupkeys: \[#\d+ := region\]", found.all("Aggregate")[-1].details)
 
 
 def test_a_correlated_limit_becomes_a_window(plan):
@@ -262,6 +262,18 @@ def test_a_join_that_multiplies_rows_is_repeated_rather_than_stored(plan):
 def test_rows_are_grouped_before_a_join_where_that_is_safe(plan, total, aggregates):
     found = plan(f"select name, {total} from sales join shops on shop = shops.id group by name")
     assert len(found.all("Aggregate")) == aggregates
+
+
+def test_a_semi_join_drops_repeats_before_a_join_beneath_it(plan):
+    found = plan("select 1 from shops where name in (select name from sales join shops on shop = shops.id)")
+    assert found.tables_under(found.one("Aggregate")) == ["sales"]
+
+
+def test_one_table_makes_no_more_groups_than_it_has_rows(plan):
+    found = plan(
+        "select median(amount) from sales join items on item = items.id group by items.id, brand, size"
+    )
+    assert estimate(found.one("Aggregate")) <= 1_000
 
 
 def test_rows_are_not_grouped_early_by_a_unique_key(plan):

@@ -6,6 +6,7 @@
 
 #include "compiler/optimizer/plan_edits.h"
 #include "compiler/optimizer/plan_facts.h"
+#include "plan/defined_columns.h"
 
 namespace firn::optimizer {
 namespace {
@@ -133,12 +134,14 @@ class EagerAggregation {
     choice.keys = ColumnsStillRead(side, choice.finals);
 
     double partial_cost = kCallCost * static_cast<double>(choice.partials.size());
+    std::vector<ExprPtr> keys;
     for (const Column& key : choice.keys) {
       // Grouping would not tell FLOAT's two zeros apart.
       if (key.type.id == TypeId::kFloat) return;
       partial_cost += KeyCost(key.type);
-      choice.groups = std::min(rows, choice.groups * estimator_.Of(*MakeColumn(key)).distinct);
+      keys.push_back(MakeColumn(key));
     }
+    choice.groups = estimator_.Groups(keys, rows);
     const double later_cost =
         row_cost_ + static_cast<double>(std::ranges::count(path_, PlanKind::kJoin, &PlanNode::kind));
     choice.cost_share = (partial_cost + (choice.groups / rows * (kNewGroupCost + later_cost))) / later_cost;
@@ -198,6 +201,23 @@ class EagerAggregation {
 void AggregateEagerly(AggregateNode& aggregate, Estimator& estimator, LogicalPlan& plan) {
   if (!AnyExpr(aggregate, IsVolatile) && std::ranges::all_of(aggregate.aggregates, IsHarmless))
     EagerAggregation(aggregate, estimator, plan).Run();
+}
+
+void DropRepeatsEagerly(JoinNode& join, Estimator& estimator, LogicalPlan& plan) {
+  if ((OffersInput(join, 0) && OffersInput(join, 1)) || AnyExpr(join, IsVolatile)) return;
+  PlanPtr& tested = join.inputs[OffersInput(join, 0) ? 1 : 0];
+  ColumnSet read;
+  ForEachUse(join, [&](ColumnId column) { read.insert(column); });
+  // It is planned as if for a DISTINCT, which is then left out.
+  const auto distinct = MakePlan<AggregateNode>(std::move(tested));
+  for (const Column& column : OutputColumns(distinct->input())) {
+    if (read.contains(column.id)) distinct->keys.push_back({column, MakeColumn(column)});
+  }
+  AggregateEagerly(*distinct, estimator, plan);
+  ColumnMap grouped;
+  for (const auto& [column, value] : distinct->keys) grouped[column.id] = value;
+  ReplaceUses(join, grouped);
+  tested = std::move(distinct->inputs[0]);
 }
 
 }  // namespace firn::optimizer

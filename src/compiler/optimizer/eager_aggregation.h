@@ -10,4 +10,7 @@ namespace firn::optimizer {
 /// customer key. Requires: the input's joins are ordered and annotated, and have no keys yet.
 void AggregateEagerly(AggregateNode& aggregate, Estimator& estimator, LogicalPlan& plan);
 
+/// The same for a side that `join` only tests for a match, in which repeated rows make no difference.
+void DropRepeatsEagerly(JoinNode& join, Estimator& estimator, LogicalPlan& plan);
+
 }  // namespace firn::optimizer

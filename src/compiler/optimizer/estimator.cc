@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "compiler/optimizer/plan_facts.h"
 #include "expr/evaluator.h"
@@ -156,7 +157,8 @@ double Estimator::ScanRows(const ScanNode& scan) {
   const double rows = std::max(1.0, context_.statistics.Rows(scan));
   for (const ScanColumn& column : scan.columns) {
     const TableStatistics::Field& field = context_.statistics.Of(scan, column);
-    ValueEstimate& estimate = columns_[column.column.id] = {.distinct = field.distinct, .source_rows = rows};
+    ValueEstimate& estimate = columns_[column.column.id] = {
+        .distinct = field.distinct, .source_rows = rows, .source = scan.columns[0].column.id};
     if (!field.range) continue;
     estimate.null_fraction = static_cast<double>(field.range->nulls) / rows;
     estimate.range = AsRange(field.range->min, field.range->max);
@@ -169,22 +171,32 @@ double Estimator::ScanRows(const ScanNode& scan) {
 double Estimator::AggregateRows(const PlanNode& node) {
   const auto& aggregate = node.As<AggregateNode>();
   const double input = node.input().estimated_rows;
-  std::vector<double> distinct;
-  distinct.reserve(aggregate.keys.size());
-  for (const auto& [column, value] : aggregate.keys)
-    distinct.push_back((columns_[column.id] = Of(*value)).distinct);
-  if (aggregate.grouping_sets.empty()) {
-    double groups = 1;
-    for (const double count : distinct) groups = std::min(input, groups * count);
-    return groups;
+  std::vector<ExprPtr> keys;
+  for (const auto& [column, value] : aggregate.keys) {
+    columns_[column.id] = Of(*value);
+    keys.push_back(MakeColumn(column));
   }
+  if (aggregate.grouping_sets.empty()) return Groups(keys, input);
   double total = 0;
   for (const std::vector<uint32_t>& set : aggregate.grouping_sets) {
-    double groups = 1;
-    for (const uint32_t key : set) groups = std::min(input, groups * distinct[key]);
-    total += groups;
+    std::vector<ExprPtr> some;
+    some.reserve(set.size());
+    for (const uint32_t key : set) some.push_back(keys[key]);
+    total += Groups(some, input);
   }
   return total;
+}
+
+double Estimator::Groups(const std::vector<ExprPtr>& keys, double rows) const {
+  std::map<ColumnId, double> by_source;
+  for (const ExprPtr& key : keys) {
+    const ValueEstimate value = Of(*key);
+    double& combinations = by_source.try_emplace(value.source, 1).first->second;
+    combinations = std::min(combinations * value.distinct, value.source == 0 ? rows : value.source_rows);
+  }
+  double groups = 1;
+  for (const auto& [source, combinations] : by_source) groups = std::min(rows, groups * combinations);
+  return groups;
 }
 
 double Estimator::UnionRows(const PlanNode& node) {
@@ -239,6 +251,7 @@ ValueEstimate Estimator::OfCall(const Expr& call) const {
     result.source_rows = std::max(result.source_rows, arg.source_rows);
     result.distinct = std::min(result.distinct * arg.distinct, std::max(result.source_rows, arg.distinct));
     if (i == 0) first_range = arg.range;
+    if (!call.args[i]->is_constant()) result.source = i == 0 || arg.source == result.source ? arg.source : 0;
     rest_are_constant &= i == 0 || call.args[i]->is_constant();
   }
   if (!call.function->is_monotonic || !first_range || !rest_are_constant ||
@@ -323,8 +336,8 @@ double Estimator::Apply(const Predicates& predicates) {
   return all;
 }
 
-double Estimator::Fanout(const JoinNode& join) {
-  if (join.type == JoinType::kMark || join.type == JoinType::kSingle) return 1;
+double Estimator::FanoutAs(JoinType type, const JoinNode& join) {
+  if (type == JoinType::kMark || type == JoinType::kSingle) return 1;
   const ColumnSet right = OutputSet(join.input(1));
   std::vector<std::pair<ValueEstimate, ValueEstimate>> keys;
   double matches = join.input(1).estimated_rows;
@@ -340,7 +353,7 @@ double Estimator::Fanout(const JoinNode& join) {
     }
   }
   matches /= KeyDomain(keys);
-  switch (join.type) {
+  switch (type) {
     case JoinType::kInner:
       return matches;
     case JoinType::kSemi:

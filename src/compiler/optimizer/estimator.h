@@ -22,6 +22,8 @@ struct ValueEstimate {
   std::optional<std::pair<double, double>> range;
   /// Whether `distinct` is only an upper bound.
   bool is_guess = false;
+  /// Names the table that it comes from by a column of that; 0 if there is no one such.
+  ColumnId source = 0;
 };
 
 /// `key`, of a relation of `rows` rows, where it must equal `other`. A query's filters are taken to pick
@@ -43,8 +45,12 @@ class Estimator {
   ValueEstimate Of(const Expr& expr) const;
   /// The share of rows for which `predicate` is TRUE.
   double Selectivity(const Expr& predicate);
+  /// How many groups `keys` make of `rows` rows.
+  double Groups(const std::vector<ExprPtr>& keys, double rows) const;
   /// The rows that `join` gives for each left row. Needs only its right input, which must be annotated.
-  double Fanout(const JoinNode& join);
+  double Fanout(const JoinNode& join) { return FanoutAs(join.type, join); }
+  /// The same, were it of another type.
+  double FanoutAs(JoinType type, const JoinNode& join);
 
  private:
   double RowsOf(const PlanNode& node);

@@ -113,6 +113,8 @@ class JoinRegion {
     Order(join.inputs[1], estimator_);
     const ColumnSet right = OutputSet(join.input(1));
     JoinGraph::Relation relation{.type = join.type, .fanout = estimator_.Fanout(join)};
+    if (join.type == JoinType::kSemi || join.type == JoinType::kAnti)
+      relation.matches = estimator_.FanoutAs(JoinType::kInner, join);
     ForEachUse(join, [&](ColumnId column) {
       relation.needs |= right.contains(column) ? 0 : Only(owners_.at(column));
     });
@@ -290,6 +292,7 @@ void OrderJoins(Context& context) {
   context.ForEachTree([&](PlanPtr& tree) { Order(tree, estimator); });
   context.ForEachNode([&](PlanPtr& node) {
     if (node->Is<AggregateNode>()) AggregateEagerly(node->As<AggregateNode>(), estimator, context.plan);
+    if (node->Is<JoinNode>()) DropRepeatsEagerly(node->As<JoinNode>(), estimator, context.plan);
   });
 }
 

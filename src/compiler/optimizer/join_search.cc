@@ -159,7 +159,10 @@ class Search {
     if (type == JoinType::kInner) {
       flipped = HashJoinCost(right.rows, left.rows, rows, true);
     } else if (type != JoinType::kMark && type != JoinType::kSingle) {
-      flipped = HashJoinCost(right.rows, left.rows, rows, false) + (kFlagCost * left.rows);
+      // A built row meets all its matches, where a probing one stops at the first.
+      const double pairs = left.rows * attached->matches;
+      flipped =
+          HashJoinCost(right.rows, left.rows, rows, false) + (kFlagCost * left.rows) + (kPairCost * pairs);
     }
     step.builds_left = flipped < straight;
     step.cost += std::min(straight, flipped);

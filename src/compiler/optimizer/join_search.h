@@ -26,6 +26,8 @@ struct JoinGraph {
     RelationSet needs = 0;
     double fanout = 1;
     bool has_key = false;
+    /// For a semi or anti join, how many of its rows match each of those.
+    double matches = 0;
   };
 
   struct Member {
