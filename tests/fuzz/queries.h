@@ -23,8 +23,7 @@ inline std::vector<std::string> SampleQueries() {
       "d)",
       "select sum(n) over (order by d range between interval '1 day' preceding and current row) r from t "
       "qualify r > 1",
-      "select t.n from t left join u using (n) natural full join u x join t y on y.f < x.f and y.s is not "
-      "null",
+      "select y.n from t left join u using (n) full join t y on y.f is not null, t a natural join u b",
       "select t.n from t, u where t.n = u.n(+) and (t.n, t.s) in ((1, 'a'), (2, 'b'))",
       "select u.f from t asof join u match_condition (t.z >= u.z) on t.s = u.s",
       "select n from t where exists (select 1 from u where u.n < t.n limit 1) or f > all (select max(f) from "
