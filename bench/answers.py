@@ -19,7 +19,7 @@ class Answer:
 
 
 def cells_match(actual: Any, expected: Any, tolerance: float = 0) -> bool:
-    """Equal; or, if `expected` is a float, equal to it rounded at the scale of `actual` or within `tolerance`."""
+    """Equal; or, if `expected` is a float, within `tolerance` of it or it rounded at `actual`'s scale."""
     if actual is None or not isinstance(expected, float):
         return bool(actual == expected)
     if isinstance(actual, float):

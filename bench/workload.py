@@ -6,7 +6,7 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class Rounding:
-    """Why Snowflake's decimals differ from the floats that DuckDB gives for a query, and by how much at most."""
+    """Why a query's decimals differ from DuckDB's floats, and by how much at most."""
 
     reason: str
     tolerance: float

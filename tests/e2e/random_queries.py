@@ -251,7 +251,8 @@ class QueryMaker:
             f"{aggregate} over ({over} {self.frame('rows')})",
             f"{self.pick('first_value', 'last_value')}({column}{nulls}) over ({over} {self.frame('rows')})",
             f"nth_value({column}, 2{nulls}) over ({over} {self.frame('rows')})",
-            f"{self.pick('lag', 'lead')}({column}, {self.pick(1, 2)}, {self.constant(kind)}{nulls}) over ({over})",
+            f"{self.pick('lag', 'lead')}({column}, {self.pick(1, 2)}, {self.constant(kind)}{nulls})"
+            f" over ({over})",
         ]
         if kind == INT:
             forms += [f"row_number() over ({over})", f"ntile({self.pick(1, 3, 5)}) over ({over})"]
@@ -275,7 +276,8 @@ class QueryMaker:
             for kind in types
         ]
         if self.maybe(0.3):
-            rows += f" qualify {self.window(scope, INT, total_order)} {self.pick(*COMPARISONS)} {self.pick(1, 2, 3)}"
+            window = self.window(scope, INT, total_order)
+            rows += f" qualify {window} {self.pick(*COMPARISONS)} {self.pick(1, 2, 3)}"
         return items, rows
 
     def grouped(self, outer, depth, types):
