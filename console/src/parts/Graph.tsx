@@ -28,14 +28,17 @@ interface Point {
 const NODE = { width: 216, height: 80 };
 const SMALLEST_FIT = 0.7;
 
-/** A curve that is drawn towards each of the points between its ends. */
-function curveAlong(points: Point[]): string {
-  const steps = points.slice(1, -1).map((point, i, between) => {
-    const next = points[i + 2] ?? point;
-    const end = i === between.length - 1 ? next : { x: (point.x + next.x) / 2, y: (point.y + next.y) / 2 };
-    return `Q${point.x},${point.y} ${end.x},${end.y}`;
+/** Leaves and reaches each point along the flow. */
+function curveThrough(points: Point[], flow: GraphProps["flow"]): string {
+  const steps = points.map(({ x, y }, i) => {
+    const last = points[i - 1];
+    if (!last) return `M${x},${y}`;
+    const middle = { x: (last.x + x) / 2, y: (last.y + y) / 2 };
+    return flow === "up"
+      ? `C${last.x},${middle.y} ${x},${middle.y} ${x},${y}`
+      : `C${middle.x},${last.y} ${middle.x},${y} ${x},${y}`;
   });
-  return `M${points[0]?.x ?? 0},${points[0]?.y ?? 0}${steps.join("")}`;
+  return steps.join("");
 }
 
 export function Graph({ nodes, edges, flow, chosen, onChoose }: GraphProps): ReactNode {
@@ -47,7 +50,7 @@ export function Graph({ nodes, edges, flow, chosen, onChoose }: GraphProps): Rea
     graph.setGraph({
       rankdir: flow === "up" ? "BT" : "LR",
       nodesep: 28,
-      ranksep: 44,
+      ranksep: 52,
       marginx: 24,
       marginy: 24,
     });
@@ -55,17 +58,43 @@ export function Graph({ nodes, edges, flow, chosen, onChoose }: GraphProps): Rea
     const keys = new Map(nodes.map(({ id }, i) => [id, String(i)]));
     for (const key of keys.values()) graph.setNode(key, { ...NODE });
     const routes = edges.map(({ from, to }) => {
-      const route: { points: Point[] } = { points: [] };
-      graph.setEdge(keys.get(from) ?? "", keys.get(to) ?? "", route);
+      const route = { source: keys.get(from) ?? "", target: keys.get(to) ?? "", points: [] as Point[] };
+      graph.setEdge(route.source, route.target, route);
       return route;
     });
     dagre.layout(graph);
+    // Where an edge leaves a node, for 1, or enters it, for -1.
+    const port = (key: string, side: number): Point => {
+      const { x, y } = graph.node(key) as Point;
+      return flow === "up" ? { x, y: y - (side * NODE.height) / 2 } : { x: x + (side * NODE.width) / 2, y };
+    };
     const { width, height } = graph.graph() as { width: number; height: number };
-    return { width, height, routes, places: nodes.map((_, i) => graph.node(String(i)) as Point) };
+    return {
+      width,
+      height,
+      places: nodes.map((_, i) => graph.node(String(i)) as Point),
+      // A long edge keeps the bends that take it past other nodes.
+      routes: routes.map(({ source, target, points }) => [
+        port(source, 1),
+        ...(points.length > 3 ? points.slice(1, -1) : []),
+        port(target, -1),
+      ]),
+    };
   }, [nodes, edges, flow]);
   useLayoutEffect(() => {
-    const { clientWidth = 0, clientHeight = 0 } = scroller.current ?? {};
-    setZoom(Math.max(SMALLEST_FIT, Math.min(1, clientWidth / layout.width, clientHeight / layout.height)));
+    const frame = scroller.current?.parentElement;
+    if (!frame) return;
+    const fit = (): void =>
+      setZoom(
+        Math.max(
+          SMALLEST_FIT,
+          Math.min(1, frame.clientWidth / layout.width, frame.clientHeight / layout.height),
+        ),
+      );
+    const observer = new ResizeObserver(fit);
+    observer.observe(frame);
+    fit();
+    return () => observer.disconnect();
   }, [layout.width, layout.height]);
 
   return (
@@ -84,12 +113,13 @@ export function Graph({ nodes, edges, flow, chosen, onChoose }: GraphProps): Rea
             >
               <path d="M0,0L8,4L0,8z" />
             </marker>
-            {layout.routes.map(({ points }, i) => {
-              const middle = points[points.length >> 1];
+            {layout.routes.map((points, i) => {
+              const { x = 0, y = 0 } = points[0] ?? {};
+              const bendsLeft = (points[1]?.x ?? x) < x;
               return (
                 <g key={i}>
-                  <path d={curveAlong(points)} markerEnd={`url(#${arrow})`} />
-                  <text x={(middle?.x ?? 0) + 8} y={(middle?.y ?? 0) + 6}>
+                  <path d={curveThrough(points, flow)} markerEnd={`url(#${arrow})`} />
+                  <text x={bendsLeft ? x + 6 : x - 6} y={y - 7} textAnchor={bendsLeft ? "start" : "end"}>
                     {edges[i]?.label}
                   </text>
                 </g>

@@ -266,6 +266,23 @@ def test_a_dropped_file_becomes_a_table(tab, admin, expect, name, content):
     assert admin("select count(*) from log") == [(0,)], "the worksheet's transaction must still be open"
 
 
+def test_a_first_file_is_loaded_and_scrolled_on_s3(open_tab, start_server, back_ends, tmp_path, expect):
+    file = tmp_path / "2025.csv"
+    file.write_text("n,text\n" + "".join(f"{n},{n:040x}-\n" for n in range(100_000)))
+    tab = open_tab(start_server(variables=back_ends.new_stores()))
+    tab.log_in()
+    with tab.page.expect_file_chooser() as chooser:
+        tab.click("button", "Choose a file")
+    chooser.value.set_files(file)
+    tab.click("button", "Load")
+    expect(tab.page.get_by_role("heading", level=1)).to_have_text("FILES / PUBLIC / _2025")
+    tab.click("link", "Worksheets")
+    tab.run("select * from files.public._2025 order by n")
+    expect(tab.results).to_contain_text("100,000 rows")
+    tab.page.get_by_role("grid").press("Control+End")
+    expect(tab.page.get_by_role("gridcell", selected=True)).to_have_text(f"{99_999:040x}-")
+
+
 def test_a_file_that_fails_changes_nothing(tab, admin, expect):
     admin("create table kept as select 1 as a")
     for name, content, problem in [
