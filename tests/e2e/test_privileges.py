@@ -8,8 +8,8 @@ from snowflake.connector.errors import ProgrammingError
 
 from tools.server import Server
 
-# Hidden object, hidden context, insufficient privileges, and no warehouse that may be used.
-REFUSALS = {2003, 2043, 3001, 606}
+# Insufficient privileges; no warehouse that may be used; and a hidden object, context, sequence or routine.
+REFUSALS = {3001, 606, 2003, 2043, 904, 2140}
 
 TABLES = "create database {d}; create schema s; create table t change_tracking = true as select 1 as n"
 # Each is made for the statements that name it.
@@ -20,13 +20,14 @@ OBJECTS = {
     "v": "create view v as select n from t",
     "files": "create stage files",
     "csv": "create file format csv type = csv",
+    "feed": "create stage source; create pipe feed as copy into t from @source",
     "counter": "create sequence counter",
     "f": "create function f(x int) returns int as 'select max(n) + x from t'",
-    "p": "create procedure p() returns int language sql as 'begin delete from t; return 1; end'",
+    "p": "create procedure p() returns int language sql as 'begin truncate table t; return 1; end'",
     "callers": "create procedure callers() returns int language sql execute as caller"
     " as 'begin delete from {d}.s.t; return 1; end'",
     "job": "create task job warehouse = compute_wh schedule = '60 minutes' as select 1",
-    "news": "create stream news on table t",
+    "news": "create stream news on table t; insert into t values (2)",
     "dynamic_t": "create dynamic table dynamic_t target_lag = '1 day' warehouse = compute_wh as select n from t",
     "stored_v": "create materialized view stored_v as select n from t",
     "{d}_wh": "create warehouse {d}_wh initially_suspended = true; use warehouse compute_wh",
@@ -124,6 +125,12 @@ STATEMENTS = {
     ),
     "select get_ddl('table', '~t')": f"{SCHEMA}; references on table t",
     "select * from {d}.information_schema.tables": DATABASE,
+    "create pipe ~new as copy into ~t from @~files": creates("pipe")
+    + "; insert on table t; read on stage files",
+    "alter pipe ~feed refresh": f"{SCHEMA}; operate on pipe feed",
+    "select system$pipe_status('~feed')": f"{SCHEMA}; monitor on pipe feed",
+    "drop pipe ~feed": owns("pipe feed"),
+    "select system$export_iceberg('~t')": owns("table t"),
     "create sequence ~new": creates("sequence"),
     "select ~counter.nextval": f"{SCHEMA}; usage on sequence counter",
     "alter sequence ~counter set increment = 2": owns("sequence counter"),
@@ -134,7 +141,7 @@ STATEMENTS = {
     "describe function ~f(int)": f"{SCHEMA}; usage on function f(int)",
     "drop function ~f(int)": owns("function f(int)"),
     "create procedure ~new() returns int language sql as 'begin return 1; end'": creates("procedure"),
-    "call ~p()": f"{SCHEMA}; usage on procedure p(); usage on warehouse compute_wh",
+    "call ~p()": f"{SCHEMA}; usage on procedure p()",
     "call ~callers()": f"{COMPUTE}; usage on procedure callers(); delete on table t",
     "drop procedure ~p()": owns("procedure p()"),
     "execute immediate 'select * from ~t'": READ_T,
@@ -144,7 +151,7 @@ STATEMENTS = {
     "execute task ~job": f"{SCHEMA}; operate on task job",
     "describe task ~job": f"{SCHEMA}; monitor on task job",
     "drop task ~job": owns("task job"),
-    "select * from ~t changes(information => default) at(offset => 0)": READ_T,
+    "select * from ~t changes(information => default) at(offset => 0)": f"{SCHEMA}; select on table t",
     "create stream ~new on table ~t": creates("stream") + "; select on table t",
     "select * from ~news": f"{READ_T}; select on stream news",
     "insert into ~u select n from ~news": f"{READ_T}; select on stream news; insert on table u",
@@ -221,6 +228,14 @@ def set_up(admin, database, names):
     return f"{database}_visitor"
 
 
+def error_number(connection, text):
+    try:
+        connection.cursor().execute(text)
+    except ProgrammingError as error:
+        return error.errno
+    return None
+
+
 def give(admin, privilege, role):
     settling = " copy current grants" if privilege.startswith("ownership") else ""
     admin.cursor().execute(f"grant {privilege} to role {role}{settling}")
@@ -247,9 +262,7 @@ def test_a_statement_needs_each_of_its_privileges_and_no_more(server, admin, sta
     with server.connect(user="visitor", password="visiting", role=role, warehouse="compute_wh") as visitor:
         for privilege in needed:
             take(admin, privilege, role)
-            with pytest.raises(ProgrammingError) as refusal:
-                visitor.cursor().execute(text)
-            assert refusal.value.errno in REFUSALS, f"without {privilege}: {refusal.value}"
+            assert error_number(visitor, text) in REFUSALS, f"without {privilege}"
             give(admin, privilege, role)
         visitor.cursor().execute(text)
 
@@ -261,7 +274,7 @@ def test_listings_leave_out_what_a_role_has_no_privilege_on(server, admin):
     shown = (
         "tables, views, objects, columns, stages, file formats, sequences, user functions, procedures, tasks"
     )
-    shown += ", streams, dynamic tables, materialized views, primary keys"
+    shown += ", streams, dynamic tables, materialized views, primary keys, pipes"
     listings = [f"show {kind} in schema listed.s" for kind in shown.split(", ")]
     listings += ["show users like 'listed_user'"]
     listings += [

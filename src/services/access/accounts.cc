@@ -10,6 +10,7 @@
 #include "services/access/organization.h"
 #include "services/access/statements.h"
 #include "services/access/user.h"
+#include "services/background/owner_session.h"
 #include "services/statements/listing.h"
 
 namespace firn {
@@ -67,7 +68,7 @@ AccountEntry DraftAccount(const ast::CreateObject& statement, int64_t now) {
   }
   const bool has_password =
       !UserDetails::Of(founder).password_hash.empty() && UserProperty(founder, "TYPE") != "SERVICE";
-  if (founder.name.empty() || founder.name == "SYSTEM" ||
+  if (founder.name.empty() || founder.name == kSystemUser ||
       (!has_password && UserProperty(founder, "RSA_PUBLIC_KEY").empty())) {
     throw Error(errors::kInvalidStatement,
                 "CREATE ACCOUNT needs ADMIN_NAME, and ADMIN_PASSWORD or ADMIN_RSA_PUBLIC_KEY.");

@@ -23,13 +23,14 @@ PreparedStatement PrepareManagedAccess(StatementContext& context, const ast::Alt
     return Altering(context, {});
   }
   Object schema = *ResolveObject(context, ObjectKind::kSchema, statement.name, "ALTER", kOwnership);
+  const bool was_managed = HasManagedAccess(schema);
+  SetManagedAccess(statement.options, schema);
   // It would hand the schema's owner the say over what others own.
-  if (!HasManagedAccess(schema) && !context.rights().manages_grants()) {
+  if (!was_managed && HasManagedAccess(schema) && !context.rights().manages_grants()) {
     const auto is_foreign = [&](const ObjectPtr& object) { return !context.rights().Owns(*object); };
     if (std::ranges::any_of(ContentsOf(context.snapshot(), schema), is_foreign))
       throw InsufficientPrivileges(schema);
   }
-  SetManagedAccess(statement.options, schema);
   return Altering(context, {std::move(schema)});
 }
 

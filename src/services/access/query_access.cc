@@ -1,5 +1,7 @@
 #include "services/access/query_access.h"
 
+#include "services/background/owner_session.h"
+
 namespace firn {
 namespace {
 
@@ -16,12 +18,11 @@ bool HasOnNamed(const QueryAsker& asker, ObjectKind kind, const std::string& nam
 bool MayReadResult(const QueryAsker& asker, const QueryOwner& query) {
   if (query.origin.user != asker.session.user()) return false;
   const ObjectPtr& user = asker.roles.user;
-  if (query.facts.owners_rights) return !user && query.facts.role == asker.roles.primary->name;
-  if (user && query.origin.start_time < user->created.time) return false;
-  if (user && !asker.roles.is_restricted) return true;
-  if (query.origin.session_id == asker.session.id()) return true;
-  const ObjectPtr role = asker.snapshot.Find(kAccountObject, ObjectKind::kRole, query.facts.role);
-  return role && asker.roles.rights->Includes(role->id) && (!user || role == asker.roles.primary);
+  const bool has_its_role = query.facts.role == asker.roles.primary->name;
+  // A procedure with its owner's rights shares a session with its caller, and neither may see the other's.
+  if (query.facts.owners_rights || query.origin.user == kSystemUser) return !user && has_its_role;
+  if (!user || query.origin.start_time < user->created.time) return false;
+  return !asker.roles.is_restricted || query.origin.session_id == asker.session.id() || has_its_role;
 }
 
 bool MayMonitorQuery(const QueryAsker& asker, const QueryOwner& query) {

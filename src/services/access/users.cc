@@ -7,6 +7,7 @@
 #include "services/access/statements.h"
 #include "services/access/system_roles.h"
 #include "services/access/user.h"
+#include "services/background/owner_session.h"
 #include "services/object_names.h"
 #include "services/statements/create.h"
 
@@ -14,8 +15,7 @@ namespace firn {
 namespace {
 
 void CheckUserNames(const Snapshot& snapshot, const Object& user, ObjectId itself) {
-  // History files what tasks run under this name.
-  if (user.name == "SYSTEM") throw Error(errors::kObjectExists, "Object 'SYSTEM' already exists.");
+  if (user.name == kSystemUser) throw Error(errors::kObjectExists, "Object 'SYSTEM' already exists.");
   const ObjectPtr other = FindByLoginName(snapshot, LoginNameOf(user));
   if (other == nullptr || other->id == itself) return;
   throw Error(errors::kObjectExists,
