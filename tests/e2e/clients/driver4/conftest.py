@@ -1,0 +1,23 @@
+"""What dbt's own tests need to reach Firn."""
+
+import pytest
+
+from tools.server import HOST, PASSWORD, USER
+
+
+@pytest.fixture(scope="module")
+def dbt_profile_target(server):
+    with server.connect() as connection:
+        connection.cursor().execute("create database if not exists dbt")
+    return {
+        "type": "snowflake",
+        "account": "firn",
+        "host": HOST,
+        "port": server.port,
+        "protocol": "http",
+        "user": USER,
+        "password": PASSWORD,
+        "database": "dbt",
+        "warehouse": "compute_wh",
+        "threads": 4,
+    }
