@@ -125,7 +125,8 @@ def test_operator_statistics(start_server):
         rows(connection, "select n from t where n between 10 and 24")
         operators = rows(
             connection,
-            "select operator_type, parent_operators, operator_statistics, operator_attributes:table_name::text"
+            "select operator_type, parent_operators, operator_statistics,"
+            " operator_attributes:table_name::text"
             " from table(get_query_operator_stats(last_query_id())) order by operator_id",
         )
     assert operators[0][:2] == ("Result", None)

@@ -25,7 +25,8 @@ def test_a_schema_is_reflected(engine, connection):
             id int identity(10, 5) primary key, name varchar(20) not null comment 'as signed', facts variant,
             constraint one_name unique (name)) comment = 'huts';
         create table stay (
-            hut int, paid number(8, 2) default 0, seen timestamp_tz, constraint at_hut foreign key (hut) references hut (id));
+            hut int, paid number(8, 2) default 0, seen timestamp_tz,
+            constraint at_hut foreign key (hut) references hut (id));
         create view names as select name from hut;
         create sequence tickets;
         """
