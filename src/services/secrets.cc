@@ -16,6 +16,8 @@ constexpr unsigned kHashPasses = 2;
 constexpr size_t kHashBytes = size_t{19} << 20;
 constexpr int kConcurrentHashes = 4;
 
+constexpr std::string_view kStringLiteral = R"('(?:[^'\\]|\\.|'')*'?|\$\$.*?(?:\$\$|$))";
+
 void StartSodium() {
   static const bool started = sodium_init() >= 0;
   FIRN_CHECK(started);
@@ -58,7 +60,7 @@ std::string WithoutSecrets(std::string sql) {
     const std::string gap = R"((?:\s|/\*.*?\*/|(?:--|//)[^\n]*\n)*)";
     // Within another string, as for EXECUTE IMMEDIATE, its quotes are doubled or escaped.
     const std::string nested = R"(''(?:[^']|'{4})+''|\\'.*?\\')";
-    const std::string literal = R"('(?:[^'\\]|\\.|'')*'?|\$\$.*?(?:\$\$|$))";
+    const std::string literal(kStringLiteral);
     const std::string name =
         R"(password|secret\w*|_token|aws_key_id|credentials|master_key|private_key|rsa_public_key\w*)";
     return RE2("(?is)((?:" + name + ")\"?" + gap + "(?:=>?" + gap + ")?)(?:" + nested + '|' + literal +
@@ -68,6 +70,15 @@ std::string WithoutSecrets(std::string sql) {
   RE2::GlobalReplace(&sql, kSecret, R"(\1\2'***')");
   static const RE2 kInUrl(R"((://[^\s'/:]*:)[^\s'@]*@)", RE2::Latin1);
   RE2::GlobalReplace(&sql, kInUrl, R"(\1***@)");
+
+  // Which argument is the key would take a parser to tell, so every string after such a call is hidden.
+  static const RE2 kCipher(R"((?i)(?:en|de)crypt(?:_raw)?\s*\()", RE2::Latin1);
+  static const RE2 kString("(?s)" + std::string(kStringLiteral), RE2::Latin1);
+  if (std::string_view after = sql; RE2::FindAndConsume(&after, kCipher)) {
+    std::string hidden(after);
+    RE2::GlobalReplace(&hidden, kString, "'***'");
+    sql.replace(sql.size() - after.size(), after.size(), hidden);
+  }
   return sql;
 }
 

@@ -24,8 +24,6 @@ bool firn::fuzz::Check(std::string_view input) {
   }
 }
 
-// NOLINTBEGIN(readability-identifier-naming): libFuzzer chooses these names.
-
 /// Adds the seeds to the corpus, which is the first argument if that is a folder.
 extern "C" int LLVMFuzzerInitialize(const int* count, char*** arguments) {
   if (*count < 2 || !std::filesystem::is_directory((*arguments)[1])) return 0;
@@ -39,5 +37,3 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* bytes, size_t size) {
   firn::fuzz::Check({reinterpret_cast<const char*>(bytes), size});
   return 0;
 }
-
-// NOLINTEND(readability-identifier-naming)

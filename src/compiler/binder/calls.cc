@@ -1,6 +1,7 @@
 #include "compiler/binder/calls.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <optional>
@@ -10,6 +11,8 @@
 #include "base/error_codes.h"
 #include "compiler/binder/aggregation.h"
 #include "compiler/binder/hierarchy.h"
+#include "compiler/binder/named_arguments.h"
+#include "compiler/binder/object_names.h"
 #include "compiler/binder/role_functions.h"
 #include "compiler/binder/semi_structured.h"
 #include "compiler/binder/star.h"
@@ -31,6 +34,14 @@ void CheckAtMost(size_t most, const ast::Call& call) {
                           most, call.args.size()));
 }
 
+void CheckOneArgument(const ast::Call& call) {
+  CheckAtMost(1, call);
+  if (!call.args.empty()) return;
+  throw Error(
+      errors::kTooFewArguments,
+      fmt::format("not enough arguments for function [{}], expected 1, got 0", AsciiUpper(call.text)));
+}
+
 /// The one optional argument of `call`, which must be a constant integer.
 int64_t IntegerArgument(const ast::Call& call, int64_t otherwise, const ExpressionBinder& binder) {
   CheckAtMost(1, call);
@@ -45,10 +56,22 @@ ExprPtr TextOrNull(const std::string& text) {
   return MakeConstant(text.empty() ? Value() : Value::String(text), Type::Text());
 }
 
+std::string SchemasText(const Environment& environment) {
+  const BindInputs& inputs = environment.context.inputs();
+  std::vector<std::string> names;
+  for (const ObjectPtr& schema :
+       SearchedSchemas(inputs.catalog, environment.names, SearchPath(environment))) {
+    std::string name = fmt::format("{:?}", inputs.catalog.Find(schema->parent)->name + "." + schema->name);
+    if (!std::ranges::contains(names, name)) names.push_back(std::move(name));
+  }
+  return fmt::format("[{}]", fmt::join(names, ", "));
+}
+
 std::optional<std::string> SessionText(std::string_view name, const Environment& environment) {
   const SessionContext& session = environment.context.inputs().session;
   if (name == "CURRENT_DATABASE") return environment.names.database;
   if (name == "CURRENT_SCHEMA") return environment.names.schema;
+  if (name == "CURRENT_SCHEMAS") return SchemasText(environment);
   if (name == "CURRENT_USER") return session.user;
   if (name == "CURRENT_ROLE") return session.role;
   if (name == "CURRENT_ROLE_TYPE") return "ROLE";
@@ -67,6 +90,19 @@ ExprPtr BindLastQueryId(const ast::Call& call, const ExpressionBinder& binder) {
   if (!query_id) throw NotImplemented("LAST_QUERY_ID");
   binder.context().volatile_part = "LAST_QUERY_ID";
   return TextOrNull(query_id(IntegerArgument(call, -1, binder)).value_or(""));
+}
+
+ExprPtr BindGetVariable(const ast::Call& call, const ExpressionBinder& binder) {
+  CheckOneArgument(call);
+  binder.context().volatile_part = "GETVARIABLE";
+  const Settings& settings = binder.settings();
+  const ExprPtr argument = BindConstant(*call.args[0], binder.environment());
+  const Value name =
+      EvaluateConstant(BindCast(argument, Type::Text(), CastMode::kImplicit, settings), settings);
+  const auto& variables = binder.context().inputs().session.variables;
+  const auto found = name.is_null() ? variables.end() : variables.find(name.string());
+  return BindCast(found == variables.end() ? MakeNull() : found->second, Type::Text(), CastMode::kExplicit,
+                  settings);
 }
 
 /// SEQ1 to SEQ8 count up to the largest signed integer of so many bytes, and go on from 0 or from the least.
@@ -110,10 +146,7 @@ std::string StorageOf(const Expr& value) {
 }
 
 ExprPtr BindTypeOf(const ast::Call& call, ExpressionBinder& binder) {
-  CheckAtMost(1, call);
-  if (call.args.empty())
-    throw Error(errors::kTooFewArguments,
-                "not enough arguments for function [SYSTEM$TYPEOF()], expected 1, got 0");
+  CheckOneArgument(call);
   const ExprPtr value = binder.Bind(*call.args[0]);
   return TextOrNull(fmt::format("{}[{}]", value->type.ToString(), StorageOf(*value)));
 }
@@ -128,6 +161,7 @@ ExprPtr BindContextFunction(const std::string& name, const ast::Call& call, Expr
   if (name == "SYSTEM$TYPEOF") return BindTypeOf(call, binder);
   if (name == "SYS_CONNECT_BY_PATH" && binder.hierarchy() != nullptr)
     return binder.hierarchy()->BindPath(call);
+  if (name == "GETVARIABLE") return BindGetVariable(call, binder);
   if (name == "LAST_QUERY_ID") return BindLastQueryId(call, binder);
   if ((name.starts_with("SYSTEM$") && !IsScalarFunction(name)) || name == "GET_DDL")
     return BindSystemFunction(name, call, binder);
@@ -236,7 +270,7 @@ ExprPtr BindCall(const ast::Call& call, ExpressionBinder& binder) {
   }
   if (!call.named_args.empty()) {
     if (ExprPtr value = IsScalarFunction(name) ? nullptr : BindUserFunction(call, binder)) return value;
-    throw NotImplemented("named arguments of " + name);
+    return BindFunction(name, BindNamedArguments(call, binder), binder.settings());
   }
   if (IsAggregateFunction(name)) return BindAggregateCall(call, binder);
 

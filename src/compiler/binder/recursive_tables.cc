@@ -43,10 +43,11 @@ bool Reads(const ast::QueryBody& body, const std::string& name) {
 }
 
 /// Values grow from one iteration to the next.
-Type Roomy(const Type& type) {
+Type Roomy(Type type) {
   if (type.id == TypeId::kNumber) return Type::Number(kMaxPrecision, type.scale);
   if (type.id == TypeId::kBinary) return Type::Binary();
-  return type.id == TypeId::kText ? Type::Text() : type;
+  if (type.id == TypeId::kText) type.length = kMaxTextLength;
+  return type;
 }
 
 }  // namespace

@@ -63,9 +63,9 @@ LambdaFunction BindLambda(const ast::Lambda& lambda, const std::vector<Type>& ty
 }
 
 /// The widest type of its kind, since an accumulator grows.
-Type RoomyElement(const Type& type) {
+Type RoomyElement(Type type) {
   if (type.id == TypeId::kNumber) return Type::Number(kMaxPrecision, type.scale);
-  if (type.id == TypeId::kText) return Type::Text();
+  if (type.id == TypeId::kText) type.length = kMaxTextLength;
   if (type.id == TypeId::kBinary) return Type::Binary();
   return type.id == TypeId::kNull ? Type::Variant() : type;
 }

@@ -8,6 +8,7 @@
 #include "compiler/binder/calls.h"
 #include "compiler/binder/operators.h"
 #include "compiler/binder/windows.h"
+#include "compiler/builtins.h"
 #include "expr/function_call.h"
 #include "expr/typing.h"
 
@@ -343,6 +344,13 @@ class WindowCall {
 };
 
 }  // namespace
+
+std::vector<Builtin> ListWindowFunctions() {
+  std::vector<Builtin> all;
+  for (const auto& function : kSignatures)
+    all.push_back({function.name, function.min_args, function.max_args, Builtin::Kind::kWindow, "Window"});
+  return all;
+}
 
 bool IsWindowFunction(std::string_view name) { return FindSignature(name) != nullptr; }
 

@@ -15,9 +15,10 @@
 namespace firn {
 namespace {
 
-/// One input row. The key is its place in the order of WITHIN GROUP, or the name of an object's member.
+/// One input row.
 struct Item {
-  std::string_view key;
+  std::string_view place;  // In the order of WITHIN GROUP.
+  std::string_view name;   // Of an object's member; for collated text, its comparison key.
   Variant value;
 };
 
@@ -34,6 +35,15 @@ void FinishUnique(std::span<const Item> items, std::string& out) {
   std::unordered_set<std::string> seen;
   for (const Item& item : items) {
     if (seen.insert(VariantKey(item.value)).second) array.Add(item.value);
+  }
+  array.FinishArray(out);
+}
+
+void FinishUniquelyNamed(std::span<const Item> items, std::string& out) {
+  ContainerBuilder array;
+  std::unordered_set<std::string_view> seen;
+  for (const Item& item : items) {
+    if (seen.insert(item.name).second) array.Add(item.value);
   }
   array.FinishArray(out);
 }
@@ -57,11 +67,11 @@ void FinishUnion(std::span<const Item> items, std::string& out) {
 
 void FinishObject(std::span<const Item> items, std::string& out) {
   ContainerBuilder object;
-  for (const Item& item : items) object.Add(item.key, item.value);
+  for (const Item& item : items) object.Add(item.name, item.value);
   object.FinishObject(out);
 }
 
-/// Keeps each group's items end to end, each part after its length. The value is the first argument.
+/// Keeps each group's items end to end, each part after its length. The arguments are the value and any name.
 class Collection final : public Accumulator {
  public:
   Collection(const AggregateCall& call, Finisher finisher)
@@ -70,13 +80,16 @@ class Collection final : public Accumulator {
   void Resize(size_t groups) override { groups_.resize(groups); }
 
   void Update(std::span<const Vector> args, Selection groups) override {
-    std::string key;
+    const std::span<const Vector> sort_keys = args.last(order_.size());
+    std::string place;
     for (size_t row = 0; row < groups.size(); ++row) {
       if (args[0].IsNull(row) || (has_names_ && args[1].IsNull(row))) continue;
-      key = has_names_ ? args[1].StringAt(row).view() : "";
-      for (size_t i = 0; i < order_.size(); ++i) AppendSortKey(order_[i], args[i + 1], row, key);
-      Put(key, groups_[groups[row]]);
-      Put(args[0].StringAt(row).view(), groups_[groups[row]]);
+      std::string& group = groups_[groups[row]];
+      place.clear();
+      for (size_t i = 0; i < order_.size(); ++i) AppendSortKey(order_[i], sort_keys[i], row, place);
+      if (!order_.empty()) Put(place, group);
+      if (has_names_) Put(args[1].StringAt(row).view(), group);
+      Put(args[0].StringAt(row).view(), group);
     }
   }
 
@@ -94,8 +107,10 @@ class Collection final : public Accumulator {
     std::string result;
     for (std::string_view rest : std::span(groups_).subspan(first, count)) {
       items.clear();
-      while (!rest.empty()) items.push_back({Take(rest), Variant(Take(rest))});
-      if (!order_.empty()) std::ranges::stable_sort(items, {}, &Item::key);
+      while (!rest.empty())
+        items.push_back(
+            {order_.empty() ? "" : Take(rest), has_names_ ? Take(rest) : "", Variant(Take(rest))});
+      if (!order_.empty()) std::ranges::stable_sort(items, {}, &Item::place);
       result.clear();
       finisher_(items, result);
       results.AppendString(result);
@@ -159,12 +174,17 @@ ExprPtr BindArray(const AggregateBinding& binding) {
     }
   }
   // The operator drops equal bytes early; the accumulator, equal values that are written differently.
-  return binding.declare(
-      {.function = is_unique ? "ARRAY_UNIQUE_AGG" : "ARRAY_AGG",
-       .args = {BindCast(binding.arg(), Type::Variant(), CastMode::kExplicit, binding.settings)},
-       .type = Type::Array(),
-       .distinct = is_unique && !request.is_window,
-       .order_by = request.order_by});
+  AggregateCall call{
+      .function = is_unique ? "ARRAY_UNIQUE_AGG" : "ARRAY_AGG",
+      .args = {BindCast(binding.arg(), Type::Variant(), CastMode::kExplicit, binding.settings)},
+      .type = Type::Array(),
+      .distinct = is_unique && !request.is_window,
+      .order_by = request.order_by};
+  if (is_unique && binding.arg()->type.collation != 0) {
+    call.function = "ARRAY_COLLATED_UNIQUE_AGG";
+    call.args.push_back(ComparisonKey(binding.arg()));
+  }
+  return binding.declare(std::move(call));
 }
 
 ExprPtr BindUnion(const AggregateBinding& binding) {
@@ -189,6 +209,7 @@ void AddCollections(AggregateRegistry& registry) {
   registry.functions["ARRAY_UNION_AGG"] = {BindUnion};
   registry.accumulators["ARRAY_AGG"] = {MakeCollection<FinishAll>};
   registry.accumulators["ARRAY_UNIQUE_AGG"] = {MakeCollection<FinishUnique>};
+  registry.accumulators["ARRAY_COLLATED_UNIQUE_AGG"] = {MakeCollection<FinishUniquelyNamed>};
   registry.accumulators["ARRAY_UNION_AGG"] = {MakeCollection<FinishUnion>, "ARRAY_UNION_AGG"};
   registry.accumulators["OBJECT_AGG"] = {MakeCollection<FinishObject>};
 }

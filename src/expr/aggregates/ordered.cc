@@ -9,6 +9,7 @@
 #include "data/int_math.h"
 #include "expr/aggregates/per_group.h"
 #include "expr/aggregates/registry.h"
+#include "expr/collated.h"
 #include "expr/function_call.h"
 #include "expr/typing.h"
 
@@ -175,6 +176,7 @@ std::unique_ptr<Accumulator> MakeMode(const AggregateCall& call, const Settings&
 }
 
 ExprPtr BindMode(const AggregateBinding& binding) {
+  if (!Collation(binding.arg()->type.collation).is_plain()) throw NotImplemented("MODE under a collation");
   return binding.Accumulate("MODE", {binding.arg()}, binding.arg()->type);
 }
 
@@ -256,13 +258,20 @@ ExprPtr BindJoinedText(const AggregateBinding& binding) {
                   "With DISTINCT, LISTAGG can only be ordered by the expression that it lists.");
     }
   }
-  return binding.declare(
+  const ExprPtr delimiter = request.args.size() > 1 ? ConstantArg(binding, 1, Type::Text()) : MakeText("");
+  const Collation collation(binding.arg()->type.collation);
+  if (request.distinct && !collation.is_plain()) {
+    const AggregateRequest gather{"ARRAY_AGG", {binding.arg()}, true, request.order_by, request.is_window};
+    const ExprPtr array = BindAggregate(gather, binding.declare, binding.settings);
+    return WithCollation(BindFunction("ARRAY_TO_STRING", {array, delimiter}, binding.settings), collation);
+  }
+  ExprPtr text = binding.declare(
       {.function = "LISTAGG",
-       .args = {BindCast(binding.arg(), Type::Text(), CastMode::kExplicit, binding.settings),
-                request.args.size() > 1 ? ConstantArg(binding, 1, Type::Text()) : MakeText("")},
+       .args = {BindCast(binding.arg(), Type::Text(), CastMode::kExplicit, binding.settings), delimiter},
        .type = Type::Text(),
        .distinct = request.distinct,
        .order_by = request.order_by});
+  return WithCollation(std::move(text), collation);
 }
 
 }  // namespace

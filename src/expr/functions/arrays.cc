@@ -105,9 +105,10 @@ void Repeat(ContainerBuilder& out, ElementArg element, int64_t count) {
   for (; count > 0; --count) out.Add(element);
 }
 
+template <bool kKeepsJsonNull>
 void Compact(ContainerBuilder& out, ArrayArg array) {
   for (size_t i = 0; i < array.count(); ++i) {
-    if (!array.child(i).is_nullish()) out.Add(array.child(i));
+    if (kKeepsJsonNull ? !array.child(i).empty() : !array.child(i).is_nullish()) out.Add(array.child(i));
   }
 }
 
@@ -296,8 +297,10 @@ void AddArrays(FunctionRegistry& registry) {
   using enum Behavior;
   registry.ImplementKernel<Construct>("array_construct", kTotal, KernelInput::kValues);
   registry.AddRule("ARRAY_CONSTRUCT", {}, BindConstruct);
-  registry.AddRule("ARRAY_CONSTRUCT_COMPACT", {},
-                   [](Call call) { return Invoke("array_compact", {BindConstruct(call)}, Type::Array()); });
+  registry.Implement<MakesArray<Compact<true>>>("array_of_defined", kTotal);
+  registry.AddRule("ARRAY_CONSTRUCT_COMPACT", {}, [](Call call) {
+    return Invoke("array_of_defined", {BindConstruct(call)}, Type::Array());
+  });
   AddArrayMaker<GenerateRange>(registry, "ARRAY_GENERATE_RANGE", kFallible).Defaults({Value::Integer(1)});
   AddArrayMaker<Repeat>(registry, "ARRAY_REPEAT", kFallible);
   AddArrayMaker<Split>(registry, "SPLIT");
@@ -311,7 +314,7 @@ void AddArrays(FunctionRegistry& registry) {
   AddArrayMaker<RemoveAt>(registry, "ARRAY_REMOVE_AT");
   AddArrayMaker<Slice>(registry, "ARRAY_SLICE");
   AddArrayMaker<Reverse>(registry, "ARRAY_REVERSE");
-  AddArrayMaker<Compact>(registry, "ARRAY_COMPACT");
+  AddArrayMaker<Compact<false>>(registry, "ARRAY_COMPACT");
   AddArrayMaker<Distinct>(registry, "ARRAY_DISTINCT");
   AddArrayMaker<Match<true>>(registry, "ARRAY_INTERSECTION");
   AddArrayMaker<Match<false>>(registry, "ARRAY_EXCEPT");

@@ -64,7 +64,11 @@ ExprPtr BindGet(Call call) {
   const ExprPtr base = VariantArgument(call, 0, Parameter::kVariant);
   if (call.type(1).id == TypeId::kVariant) return Invoke("get", {base, call.arg(1)}, Type::Variant());
   if (call.type(1).id == TypeId::kText) return Invoke("get_member", {base, call.arg(1)}, Type::Variant());
-  return Invoke("get_element", {base, call.Integer(1)}, Type::Variant());
+  const ExprPtr index = call.Integer(1);
+  // Whoever writes a[-1] hopes for the last element, and should not get NULL.
+  if (index->is_constant() && !index->value.is_null() && index->value.integer() < 0)
+    throw call.InvalidValue(1, FormatDecimal(index->value.integer(), 0));
+  return Invoke("get_element", {base, index}, Type::Variant());
 }
 
 Bytes GetIgnoringCase(ObjectArg object, Text key) {

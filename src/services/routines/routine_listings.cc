@@ -5,6 +5,7 @@
 
 #include "base/serial.h"
 #include "compiler/binder/object_names.h"
+#include "compiler/builtins.h"
 #include "services/object_names.h"
 #include "services/routines/statements.h"
 #include "services/statements/listing.h"
@@ -55,6 +56,35 @@ void AddRoutine(const Snapshot& snapshot, const Object& object, NamedRows& rows)
                {"is_data_metric", YesOrNo(false)}});
 }
 
+/// "ROUND(ANY [, ANY] [, ANY])". Types are left open, since each function has its own rule of coercion.
+std::string ArgumentsText(const Builtin& function) {
+  std::string text = fmt::format("{}({}", function.name,
+                                 fmt::join(std::vector<std::string_view>(function.min_args, "ANY"), ", "));
+  if (function.max_args == SIZE_MAX) return text + (function.min_args == 0 ? "...)" : ", ...)");
+  for (size_t i = function.min_args; i < function.max_args; ++i) text += i == 0 ? "[ANY]" : " [, ANY]";
+  return text + ")";
+}
+
+void AddBuiltin(const Builtin& function, NamedRows& rows) {
+  rows.Add(
+      {{"name", TextValue(function.name)},
+       {"schema_name", TextValue("")},
+       {"is_builtin", YesOrNo(true)},
+       {"is_aggregate", YesOrNo(function.kind == Builtin::Kind::kAggregate)},
+       {"is_ansi", YesOrNo(false)},
+       {"min_num_arguments", Value::Integer(function.min_args)},
+       {"max_num_arguments", Value::Integer(function.max_args == SIZE_MAX ? -1 : Int128{function.max_args})},
+       {"arguments", TextValue(ArgumentsText(function))},
+       {"description", TextValue(function.family)},
+       {"catalog_name", TextValue("")},
+       {"is_table_function", YesOrNo(function.kind == Builtin::Kind::kTable)},
+       {"is_secure", YesOrNo(false)},
+       {"is_external_function", YesOrNo(false)},
+       {"language", TextValue("SQL")},
+       {"is_memoizable", YesOrNo(false)},
+       {"is_data_metric", YesOrNo(false)}});
+}
+
 std::string FieldsText(const std::vector<RoutineField>& fields) {
   std::vector<std::string> texts;
   texts.reserve(fields.size());
@@ -78,6 +108,11 @@ bool IsRoutineListing(std::string_view what) {
 PreparedStatement PrepareShowRoutines(StatementContext& context, const ast::Show& statement) {
   const bool of_functions = statement.what.ends_with("FUNCTIONS");
   NamedRows rows(fmt::format("{}{}", kSharedRoutineColumns, of_functions ? kFunctionColumns : ""));
+  if (statement.what == "FUNCTIONS") {
+    for (const Builtin& function : ListBuiltins()) {
+      if (IsListed(context, statement, std::string(function.name))) AddBuiltin(function, rows);
+    }
+  }
   for (const ObjectPtr& object :
        ListedObjects(context, statement, of_functions ? ObjectKind::kFunction : ObjectKind::kProcedure))
     AddRoutine(context.snapshot(), *object, rows);

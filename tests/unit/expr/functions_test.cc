@@ -6,8 +6,10 @@
 #include <vector>
 
 #include "base/error_codes.h"
+#include "data/collation.h"
 #include "data/utf8.h"
 #include "data/value_text.h"
+#include "data/variant/json.h"
 #include "data/vector_builder.h"
 #include "expr/evaluator.h"
 #include "expr/function_registry.h"
@@ -24,7 +26,11 @@ struct Sample {
 
 Sample MakeSample(const Type& type, std::initializer_list<std::string_view> texts) {
   Sample sample{type, {}};
-  for (const std::string_view text : texts) sample.values.push_back(ValueParser(type, {}).Parse(text));
+  for (const std::string_view text : texts) {
+    std::string bytes;
+    const bool is_json = type.is_semi_structured() && JsonParser().Parse(text, bytes);
+    sample.values.push_back(is_json ? Value::String(bytes) : ValueParser(type, {}).Parse(text));
+  }
   std::ranges::sort(sample.values, [](const Value& a, const Value& b) { return a.Compare(b) < 0; });
   sample.values.emplace_back();
   return sample;
@@ -40,6 +46,8 @@ std::vector<Sample> Samples() {
                                                          "2030-11-03 01:45 -0700",
                                                          "2030-11-03 01:15 -0800",
                                                          "9999-12-31 23:59:59.999999999"};
+  Type collated = Type::Text();
+  collated.collation = Collation::Parse("tr-ci-ai").bits();
   return {
       MakeSample(Type::Number(),
                  {"-9e37", "-40", "-1", "0", "1", "2", "3", "256", "9223372036854775808", "9e37"}),
@@ -56,6 +64,10 @@ std::vector<Sample> Samples() {
       MakeSample(Type::Timestamp(), times),
       MakeSample(Type::Timestamp(TypeId::kTimestampLtz), times),
       MakeSample(Type::Timestamp(TypeId::kTimestampTz), times),
+      MakeSample(collated, {"", " ", "İ", "ß", "Éa", "e", "ǆ%", "𐐀"}),
+      MakeSample(Type::Variant(), {"null", "true", "-1", "2.5", "1e300", "'é'", "'7'", "[1]", "{a: 1}"}),
+      MakeSample(Type::Array(), {"[]", "[,]", "[null, 1, 1e0]", "['a', 'b']", "[[1], [2, [3]]]"}),
+      MakeSample(Type::Object(), {"{}", "{'': null, '7': [1], 'é': {a: 1}}"}),
   };
 }
 
@@ -102,19 +114,25 @@ void CheckPromises(const ExprPtr& expr, const Sample& sample, const Settings& se
 }
 
 TEST(Functions, KeepTheirPromisesOnAwkwardArguments) {
+  constexpr std::string_view kTakeLambdas[] = {"FILTER", "REDUCE",
+                                               "TRANSFORM"};  // Only the binder makes one.
   const Settings settings;
   const std::vector<Sample> samples = Samples();
   std::mt19937 random(GTEST_FLAG_GET(random_seed));
   for (const FunctionDefinition* function : FunctionRegistry::Get().List()) {
+    if (std::ranges::contains(kTakeLambdas, function->name)) continue;
     const auto [fewest, most] = function->arity;
     int bound = 0;
-    for (int attempt = 0; attempt < 3000 && bound < 150; ++attempt) {
+    const int enough = function->name.ends_with("CRYPT") ? 8 : 150;  // Deriving a key is slow on purpose.
+    for (int attempt = 0; attempt < (bound == 0 ? 100'000 : 3000) && bound < enough; ++attempt) {
       std::vector<ExprPtr> args(fewest + (random() % (std::min(most - fewest, size_t{6}) + 1)));
       const size_t varying = random() % std::max<size_t>(args.size(), 1);
       const Sample* column = samples.data();
       std::string shown = function->name;
+      size_t chosen = 0;
       for (size_t i = 0; i < args.size(); ++i) {
-        const Sample& sample = samples[random() % (random() % 2 == 0 ? 5 : samples.size())];
+        if (i == 0 || random() % 4 != 0) chosen = random() % (random() % 2 == 0 ? 5 : samples.size());
+        const Sample& sample = samples[chosen];
         const Value& value = sample.values[random() % sample.values.size()];
         if (i == varying) column = &sample;
         args[i] = i == varying ? MakeColumn({1, sample.type}) : MakeConstant(value, sample.type);
