@@ -36,7 +36,7 @@ OrderedRuns::~OrderedRuns() { execution_.after_morsel.pop_back(); }
 void OrderedRuns::Push(Batch batch, Task task) {
   std::atomic<uint64_t>& mine = execution_.open_morsels[task.slot].first_possible;
   if (mine != OpenMorsel::kNone) mine = task.morsel;
-  const size_t bytes = batch.ByteSize() + sizeof(Piece);
+  const size_t bytes = batch.ByteSize() + sizeof(Piece) + (batch.columns.size() * sizeof(Vector));
   {
     const std::scoped_lock lock(mutex_);
     memory_.Grow(bytes);

@@ -67,6 +67,8 @@ def test_a_pipe_loads_each_new_file_once(piped, tmp_path):
     assert run("alter pipe p refresh") == [("old.gz", "SENT")]
     assert poll() == [0, 3]
     assert run("show pipes")[0][4] == run("describe pipe p")[0][4] == "copy into t from @st"
+    assert run("create schema copied clone public", "show pipes")[0][1] == "P"
+    assert json.loads(run("select system$pipe_status('copied.p')")[0][0])["executionState"] == "PAUSED"
 
 
 def test_a_pipe_says_why_it_stalls_and_then_recovers(piped, tmp_path):

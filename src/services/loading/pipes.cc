@@ -48,6 +48,12 @@ void SetSwitch(const ast::Option& option, Object& pipe) {
   }
 }
 
+/// A clone is paused until it is altered: its COPY may still name the original's table.
+bool IsPaused(const Object& pipe) {
+  return pipe.properties.contains(kPipePaused) ||
+         (pipe.cloned_from != 0 && pipe.altered.commit == pipe.created.commit);
+}
+
 ast::StatementPtr ParseDefinition(const Object& pipe) {
   return ParseStatement(pipe.properties.at(kPipeDefinition));
 }
@@ -96,7 +102,7 @@ Backlog BacklogOf(Account& account, ObjectId id) {
 }
 
 std::optional<int64_t> PipeDue(Account&, const Snapshot& snapshot, const Object& pipe, int64_t last) {
-  const bool watches = pipe.properties.contains(kPipeAutoIngest) && !pipe.properties.contains(kPipePaused);
+  const bool watches = pipe.properties.contains(kPipeAutoIngest) && !IsPaused(pipe);
   const int64_t now = snapshot.point().time;
   return watches && now >= last + kPollNanos ? std::optional(now) : std::nullopt;
 }
@@ -169,8 +175,7 @@ PreparedStatement PrepareCreatePipe(StatementContext& context, const ast::Create
 
 PreparedStatement PrepareRefreshPipe(StatementContext& context, const ast::Alter& statement) {
   const ObjectPtr pipe = ResolveObject(context, ObjectKind::kPipe, statement.name, "ALTER", "OPERATE");
-  if (pipe->properties.contains(kPipePaused))
-    throw Error(kInvalidPipe, fmt::format("Pipe '{}' is paused.", pipe->name));
+  if (IsPaused(*pipe)) throw Error(kInvalidPipe, fmt::format("Pipe '{}' is paused.", pipe->name));
   const ast::StatementPtr copy = ParseDefinition(*pipe);
   TableLoad load = BindLoad(context, copy->As<ast::CopyIntoTable>(), HomeOf(context.snapshot(), *pipe), pipe)
                        .Compile(context);
@@ -224,11 +229,10 @@ ExprPtr PipeStatus(StatementContext& context, std::span<const ExprPtr> args) {
                                        ParseName(arguments.Text("PIPE_NAME").value_or("")), "SELECT", "");
   const std::optional<PipeStall> stall = StallOf(context.account(), *pipe);
   const char* state = stall ? "STALLED_EXECUTION_ERROR" : "RUNNING";
-  nlohmann::ordered_json status = {
-      {"executionState", pipe->properties.contains(kPipePaused) ? "PAUSED" : state}};
+  nlohmann::ordered_json status = {{"executionState", IsPaused(*pipe) ? "PAUSED" : state}};
   if (stall) {
     status["error"] = stall->error;
-  } else {
+  } else if (pipe->cloned_from == 0 || !IsPaused(*pipe)) {  // An internal stage is not cloned with its pipe.
     status["pendingFileCount"] = BacklogOf(context.account(), pipe->id).files;
   }
   return MakeText(status.dump(-1, ' ', false, nlohmann::ordered_json::error_handler_t::replace));
