@@ -4,6 +4,7 @@ import http.client
 import json
 import threading
 import time
+from contextlib import suppress
 from urllib.parse import urlencode
 
 import pytest
@@ -95,10 +96,8 @@ def test_a_pipe_loads_everything_once_across_kills(piped, tmp_path):
         server.advance_clock(60 * (turn + 1))  # The clock falls back with each restart.
         killer = threading.Timer(delay, server.process.kill)
         killer.start()
-        try:
+        with suppress(OSError, http.client.HTTPException):
             server.run_schedules()
-        except (OSError, http.client.HTTPException):
-            pass
         killer.join()
         server.kill()
         server.start()

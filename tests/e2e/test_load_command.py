@@ -69,7 +69,8 @@ VARIANTS = {
     "month first": (dated("1/6/2025", "1/17/2025"), "month first"),
     "month names": (dated("6 Jan 2025", '"January 17, 2025"'), ""),
     "json": (
-        '[{"day": "2025-01-06", "hut": "Hütte", "beds": 1820, "low": -1.5},\n {"day": "2025-01-17", "hut": "Aster", "beds": 40, "low": 12.5}]',
+        '[{"day": "2025-01-06", "hut": "Hütte", "beds": 1820, "low": -1.5},\n'
+        ' {"day": "2025-01-17", "hut": "Aster", "beds": 40, "low": 12.5}]',
         "",
     ),
     "parquet": (pa.table(list(zip(*ROWS, strict=True)), names=["day", "hut", "beds", "low"]), ""),

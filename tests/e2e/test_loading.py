@@ -392,7 +392,8 @@ def test_other_programs_read_what_is_unloaded(sql, tmp_path):
     rows = "select seq4() as n, (n / 4)::number(9, 2) as x from table(generator(rowcount => 300000))"
     sql(f"copy into @st/all.gz from ({rows} order by n desc) single = true header = true")
     sql(
-        f"copy into @st/part from ({rows}) file_format = (type = parquet) header = true max_file_size = 500000"
+        f"copy into @st/part from ({rows}) file_format = (type = parquet) "
+        "header = true max_file_size = 500000"
     )
     sql(f"get @st 'file://{tmp_path}'")
     lines = gzip.decompress((tmp_path / "all.gz").read_bytes()).decode().splitlines()
@@ -408,7 +409,8 @@ def test_a_sorted_input_gives_files_that_do_not_overlap(start_server):
         run = connection.cursor().execute
         run("create database d")
         run(
-            "create table source as select seq8() as n, md5(n) as pad from table(generator(rowcount => 1000000))"
+            "create table source as select seq8() as n, md5(n) as pad "
+            "from table(generator(rowcount => 1000000))"
         )
         run("create table sorted as select * from source order by n")
         [(text,)] = run("select system$clustering_information('sorted', '(n)')").fetchall()
