@@ -52,7 +52,8 @@ def test_a_cursor_reads_a_result_of_many_chunks(sql):
     sql("alter session set client_result_chunk_size = 1")
     block = """
         declare
-          wide resultset default (select seq4() as n, randstr(2000, random()) from table(generator(rowcount => 3000)));
+          wide resultset default
+            (select seq4() as n, randstr(2000, random()) from table(generator(rowcount => 3000)));
           total int := 0;
         begin
           for r in wide do total := total + r.n; end for;

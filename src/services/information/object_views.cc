@@ -85,7 +85,7 @@ NamedRows FileFormats(const StatementContext& context, const Object& database) {
     for (const options::Property& option : FormatProperties(Deserialize<FileFormat>(object->details))) {
       if (option.name == "SKIP_HEADER")
         rows.Extend({{option.name, Value::Integer(std::stoll(option.value))}});
-      if (kOptions.contains(" " + std::string(option.name) + " "))
+      if (kOptions.contains(fmt::format(" {} ", option.name)))
         rows.Extend({{option.name, TextValue(option.value)}});
     }
   }

@@ -21,8 +21,9 @@ std::string TypeFamily(const ast::TypeName& type) {
       {"TIMESTAMP_NTZ", " TIMESTAMP DATETIME TIMESTAMPNTZ "},
       {"TIMESTAMP_LTZ", " TIMESTAMPLTZ "},
       {"TIMESTAMP_TZ", " TIMESTAMPTZ "}};
+  const std::string word = " " + type.name + " ";
   for (const auto& [family, names] : kSynonyms) {
-    if (names.contains(" " + type.name + " ")) return std::string(family);
+    if (names.contains(word)) return std::string(family);
   }
   return type.name;
 }
