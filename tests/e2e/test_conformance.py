@@ -7,8 +7,8 @@ import pytest
 from tools.conformance import FOLDER, runner_command
 
 AREAS = sorted(area.name for area in (FOLDER / "cases").iterdir() if area.is_dir())
-# At two rows to a file, that case's table would take 5,000.
-WITH_SMALL_TABLES = "^(?!.*sample_takes_a_percentage_or_a_row_count)"
+# At two rows to a file, these cases' tables would take 5,000 or more.
+WITH_SMALL_TABLES = "^(?!.*(sample_takes_a_percentage_or_a_row_count|copied_neighbours_are_not_changes))"
 
 
 def replay(server, area, driver=5, result_format="arrow", names=""):

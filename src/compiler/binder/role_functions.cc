@@ -19,6 +19,7 @@ ExprPtr BindRoleFunction(const std::string& name, const ast::Call& call, Express
   const auto& describe_roles = binder.context().inputs().session.roles;
   if (!describe_roles) throw NotImplemented(name + " here", call.position);
   const RoleFacts roles = describe_roles();
+  binder.context().volatile_part = name;
   if (!tests_role) return MakeText(name == "CURRENT_AVAILABLE_ROLES" ? roles.available : roles.secondary);
   std::vector<ExprPtr> active;
   active.reserve(roles.active.size());
