@@ -109,7 +109,9 @@ def test_upkeep_refreshes_a_materialized_view(timed):
     assert shown(timed, "materialized views", "rows") == [(1,)]
     wait(timed, 61)
     assert shown(timed, "materialized views", "rows") == [(2,)]
-    assert [row[4] for row in run(timed, "explain select * from m") if row[3] == "TableScan"] == ["DB.PUBLIC.M"]
+    assert [row[4] for row in run(timed, "explain select * from m") if row[3] == "TableScan"] == [
+        "DB.PUBLIC.M"
+    ]
 
 
 @pytest.fixture
@@ -127,11 +129,11 @@ def sales(start_server):
 
 
 def files_scanned(sql):
-    """By the statement before, in the two tables."""
+    """By the statement before, in the two tables and the dynamic table D."""
     [(count,)] = sql(
         "select sum(operator_statistics:pruning:partitions_scanned::int) "
         "from table(get_query_operator_stats(last_query_id())) "
-        "where operator_attributes:table_name::varchar rlike '.*(ORDERS|ITEMS).*'"
+        "where operator_attributes:table_name::varchar rlike '.*(ORDERS|ITEMS|[.]D$).*'"
     )
     return count
 

@@ -17,13 +17,29 @@
 namespace firn::changes {
 namespace {
 
-std::unique_ptr<TableWriteNode> WriteStored(PlanPtr rows, const Object& table, const std::vector<Column>& values) {
+std::unique_ptr<TableWriteNode> WriteStored(PlanPtr rows, const Object& table,
+                                            const std::vector<Column>& values) {
   auto write = MakePlan<TableWriteNode>(std::move(rows));
   const std::vector<TableColumn> columns = WithHiddenColumns(table).table.columns;
   FIRN_CHECK(columns.size() == values.size());
   for (size_t i = 0; i < columns.size(); ++i)
     write->columns.push_back({MakeColumn(values[i]), columns[i].field, columns[i].name});
   return write;
+}
+
+/// The rows of `stored`, whose columns are `renamed`, that agree with one of `removed` in its first few
+/// integer `columns`. Row ids are random, so it takes these to skip files.
+PlanPtr NearRemoved(PlanPtr stored, const optimizer::ColumnMap& renamed, PlanPtr removed,
+                    const std::vector<Column>& columns, PlanBuilder& builder) {
+  constexpr size_t kMostKeys = 3;
+  const optimizer::ColumnMap old = builder.Renumber(*removed);
+  optimizer::Predicates same;
+  for (const Column& column : columns) {
+    if (column.type.representation() != Representation::kInteger || same.size() == kMostKeys) continue;
+    same.push_back(MakeCompare(CompareOp::kSame, renamed.at(column.id), old.at(column.id)));
+  }
+  if (same.empty()) return stored;
+  return optimizer::MakeJoin(JoinType::kSemi, std::move(stored), std::move(removed), std::move(same));
 }
 
 void ForgetNames(PlanNode& node) {
@@ -35,14 +51,17 @@ void ForgetNames(PlanNode& node) {
 
 }  // namespace
 
-Materialization Materialization::Of(const Object& table) { return Deserialize<Materialization>(table.details); }
+Materialization Materialization::Of(const Object& table) {
+  return Deserialize<Materialization>(table.details);
+}
 
 std::map<std::string, std::string, std::less<>> ResultParameters(const Settings& settings) {
   static constexpr std::string_view kPrefixes[] = {"BINARY_", "DATE_", "DEFAULT_NULL_", "JSON_",
                                                    "QUOTED_", "TIME",  "TWO_DIGIT_",    "WEEK_"};
   auto parameters = settings.parameters;
   std::erase_if(parameters, [](const auto& entry) {
-    return std::ranges::none_of(kPrefixes, [&](std::string_view prefix) { return entry.first.starts_with(prefix); });
+    return std::ranges::none_of(kPrefixes,
+                                [&](std::string_view prefix) { return entry.first.starts_with(prefix); });
   });
   return parameters;
 }
@@ -52,8 +71,8 @@ Object WithHiddenColumns(Object table) {
   return table;
 }
 
-Maintenance::Maintenance(ObjectPtr table, TableVersionPtr rows, Definition definition, const Snapshot& catalog,
-                         Settings settings)
+Maintenance::Maintenance(ObjectPtr table, TableVersionPtr rows, Definition definition,
+                         const Snapshot& catalog, Settings settings)
     : table_(std::move(table)),
       rows_(std::move(rows)),
       definition_(std::move(definition)),
@@ -79,12 +98,14 @@ uint64_t Maintenance::Fingerprint() const {
 }
 
 std::optional<std::vector<TableDelta>> Maintenance::Deltas() const {
-  if (!state_.data_time || definition_.is_volatile || state_.fingerprint != Fingerprint()) return std::nullopt;
+  if (!state_.data_time || definition_.is_volatile || state_.fingerprint != Fingerprint())
+    return std::nullopt;
   const std::vector<ScannedTable>& inputs = definition_.query.tables;
   std::vector<TableDelta> deltas;
   try {
     for (size_t i = 0; i < inputs.size(); ++i)
-      deltas.push_back(TableDelta::Net(catalog_, inputs[i].table->id, table_->holds.at(i).from, inputs[i].version));
+      deltas.push_back(
+          TableDelta::Net(catalog_, inputs[i].table->id, table_->holds.at(i).from, inputs[i].version));
   } catch (const Error& error) {
     if (error.code() != errors::kTimeTravelUnavailable.code) throw;
     return std::nullopt;
@@ -104,13 +125,15 @@ PlanPtr Maintenance::ScanStored(PlanBuilder& builder) const {
   scan->table = builder.TableIndex(table_, rows_);
   const std::vector<TableColumn> stored = WithHiddenColumns(*table_).table.columns;
   const std::vector<Column> columns = StoredColumns();
-  for (size_t i = 0; i < stored.size(); ++i) scan->columns.push_back({columns[i], stored[i].field, {}, stored[i].name});
+  for (size_t i = 0; i < stored.size(); ++i)
+    scan->columns.push_back({columns[i], stored[i].field, {}, stored[i].name});
   return scan;
 }
 
 Delta Maintenance::DeltaOf(std::span<const TableDelta> deltas, PlanBuilder& builder) const {
   if (!group_state_.empty()) {
-    if (auto delta = AccumulateGroups(definition_, deltas, *ScanStored(builder), builder)) return *std::move(delta);
+    if (auto delta = AccumulateGroups(definition_, deltas, *ScanStored(builder), builder))
+      return *std::move(delta);
   }
   return Differentiate(definition_, deltas, settings_, builder);
 }
@@ -118,7 +141,8 @@ Delta Maintenance::DeltaOf(std::span<const TableDelta> deltas, PlanBuilder& buil
 BoundQuery Maintenance::PlanCurrentRows(std::span<const TableDelta> deltas) const {
   PlanBuilder builder(definition_);
   Delta delta = DeltaOf(deltas, builder);
-  PlanPtr kept = builder.Match(JoinType::kAnti, ScanStored(builder), std::move(delta.removed), definition_.row_id);
+  PlanPtr kept =
+      builder.Match(JoinType::kAnti, ScanStored(builder), std::move(delta.removed), definition_.row_id);
   const std::vector<Column>& output = definition_.query.plan.output;
   PlanPtr rows = builder.Union(std::move(kept), std::move(delta.added), output);
   BoundQuery query = std::move(builder).Finish(std::move(rows), output);
@@ -136,11 +160,16 @@ std::optional<BoundQuery> Maintenance::PlanMerge(std::span<const TableDelta> del
   }
   const ChangeMarks marks(builder);
   const ExprPtr is_added = MakeColumn(marks.is_added);
-  PlanPtr changed = optimizer::WithFilter(MinimumDelta(std::move(delta), columns, definition_.row_id, marks, builder),
-                                          {MakeOr({is_added, MakeNot(MakeColumn(marks.is_update))})});
+  std::vector<Column> marked = columns;
+  marked.insert(marked.end(), {marks.is_added, marks.is_update});
+  const SharedRows net =
+      builder.Share(MinimumDelta(std::move(delta), columns, definition_.row_id, marks, builder), marked);
+  PlanPtr changed =
+      optimizer::WithFilter(net.Scan(), {MakeOr({is_added, MakeNot(MakeColumn(marks.is_update))})});
 
   PlanPtr stored = ScanStored(builder);
-  const ExprPtr stored_id = builder.Renumber(*stored).at(definition_.row_id.id);
+  const optimizer::ColumnMap renamed = builder.Renumber(*stored);
+  const ExprPtr stored_id = renamed.at(definition_.row_id.id);
   auto& scan = stored->As<ScanNode>();
   const auto place = [&](FieldId field, const char* name) {
     scan.columns.push_back({builder.NewColumn(Type::Number()), field, {}, name});
@@ -152,6 +181,10 @@ std::optional<BoundQuery> Maintenance::PlanMerge(std::span<const TableDelta> del
   change->row = place(kCurrentRowField, "METADATA$ROW");
   change->condition = MakeNot(MakeIsNull(change->row));
   change->deletes = MakeNot(is_added);
+  if (rows_->summary().files > 1) {
+    stored = NearRemoved(std::move(stored), renamed, optimizer::WithFilter(net.Scan(), {MakeNot(is_added)}),
+                         definition_.query.plan.output, builder);
+  }
 
   auto write = WriteStored(
       optimizer::MakeJoin(JoinType::kLeft, std::move(changed), std::move(stored),
@@ -174,9 +207,9 @@ BoundQuery Maintenance::PlanRebuild(Object& table) && {
     columns = StoredColumns();
     for (size_t i = table.table.columns.size(); i < columns.size(); ++i) {
       const size_t index = state.hidden_columns.size();
-      state.hidden_columns.push_back({table.table.next_field++,
-                                      index == 0 ? "METADATA$ROW_ID" : fmt::format("METADATA$STATE_{}", index),
-                                      columns[i].type});
+      state.hidden_columns.push_back(
+          {table.table.next_field++, index == 0 ? "METADATA$ROW_ID" : fmt::format("METADATA$STATE_{}", index),
+           columns[i].type});
     }
   }
   table.details = Serialize(state);

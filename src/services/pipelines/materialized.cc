@@ -50,8 +50,9 @@ Object DraftMaterialized(StatementContext& context, const ast::CreateView& state
   DefineView(context, statement, table);
   for (size_t i = 0; i < table.view.columns.size(); ++i) {
     const ViewColumn& column = table.view.columns[i];
-    table.table.AddColumn(statement.columns.empty() ? TableColumn{.name = column.name, .type = column.type}
-                                                    : DefineColumn(context, table, statement.columns[i], column.type));
+    table.table.AddColumn(statement.columns.empty()
+                              ? TableColumn{.name = column.name, .type = column.type}
+                              : DefineColumn(context, table, statement.columns[i], column.type));
   }
   if (!statement.cluster_by.empty()) SetClusterKeys(context, statement.cluster_by, table.table);
   return table;
@@ -60,24 +61,26 @@ Object DraftMaterialized(StatementContext& context, const ast::CreateView& state
 /// The first refresh of `table`, which is given `mode`.
 std::shared_ptr<Refresh> FirstRefresh(StatementContext& context, Object& table, const std::string& mode) {
   table.properties[std::string(kRefreshMode)] = mode;
-  table.details = Serialize(changes::Materialization{.is_incremental = mode != "FULL",
-                                                     .parameters = changes::ResultParameters(context.settings())});
+  table.details = Serialize(changes::Materialization{
+      .is_incremental = mode != "FULL", .parameters = changes::ResultParameters(context.settings())});
   return std::make_shared<Refresh>(context, std::make_shared<Object>(table));
 }
 
 std::vector<ResultColumn> RefreshColumns() {
-  return {{"dt_name"}, {"statistics"}, {"refreshed_dt_count", Type::Number()}, {"data_timestamp", kListedTime}};
+  return {
+      {"dt_name"}, {"statistics"}, {"refreshed_dt_count", Type::Number()}, {"data_timestamp", kListedTime}};
 }
 
 ResultSet RefreshResult(const std::string& name, const std::vector<RefreshRecord>& records) {
   const RefreshRecord& own = records.back();
   const auto has_data = [](const RefreshRecord& record) { return record.action != "NO_DATA"; };
-  const std::string statistics = has_data(own) ? fmt::format(R"({{"insertedRows":{},"copiedRows":{},"deletedRows":{}}})",
-                                                             own.inserted, own.copied, own.deleted)
-                                               : "No new data";
+  const std::string statistics =
+      has_data(own) ? fmt::format(R"({{"insertedRows":{},"copiedRows":{},"deletedRows":{}}})", own.inserted,
+                                  own.copied, own.deleted)
+                    : "No new data";
   ResultBuilder rows(RefreshColumns());
-  rows.AddRow({TextValue(name), TextValue(statistics), Value::Integer(std::ranges::count_if(records, has_data)),
-               TimeValue(own.data_time)});
+  rows.AddRow({TextValue(name), TextValue(statistics),
+               Value::Integer(std::ranges::count_if(records, has_data)), TimeValue(own.data_time)});
   return std::move(rows).Finish();
 }
 
@@ -85,9 +88,10 @@ ResultSet RefreshResult(const std::string& name, const std::vector<RefreshRecord
 
 PreparedStatement PrepareCreateMaterialized(StatementContext& context, const ast::CreateView& statement) {
   Object table = DraftMaterialized(context, statement);
-  const std::string mode = table.kind == ObjectKind::kMaterializedView
-                               ? "INCREMENTAL"
-                               : ChoiceOf(statement, kRefreshMode, {"AUTO", "FULL", "INCREMENTAL", "ADAPTIVE"});
+  const std::string mode =
+      table.kind == ObjectKind::kMaterializedView
+          ? "INCREMENTAL"
+          : ChoiceOf(statement, kRefreshMode, {"AUTO", "FULL", "INCREMENTAL", "ADAPTIVE"});
   const bool fills = ChoiceOf(statement, "INITIALIZE", {"ON_CREATE", "ON_SCHEDULE"}) == "ON_CREATE";
   std::shared_ptr<Refresh> refresh = FirstRefresh(context, table, mode == "AUTO" ? "INCREMENTAL" : mode);
   if (const std::string obstacle = refresh->definition().obstacle; mode == "AUTO" && !obstacle.empty()) {
@@ -98,7 +102,7 @@ PreparedStatement PrepareCreateMaterialized(StatementContext& context, const ast
   std::optional<TrackingSwitch> tracking;
   if (changes::Materialization::Of(table).is_incremental) {
     changes::CheckHasChanges(table, refresh->definition(), changes::Information::kMinimumDelta);
-    tracking.emplace(context, refresh->definition());
+    tracking.emplace(context, refresh->definition().query.uses);
   }
   if (fills) refresh->RequireWarehouse();
   const auto run = [&context, &statement, table, refresh, tracking, fills](StatementResult& result) {

@@ -34,7 +34,8 @@ bool IsSwitchedOn(const ast::Options& options, std::string_view name) {
 }
 
 /// The point of an AT or BEFORE clause, once it is known that the changes since then can be read.
-Point PastFrontier(StatementContext& context, const ast::TimePoint& clause, const changes::Definition& source) {
+Point PastFrontier(StatementContext& context, const ast::TimePoint& clause,
+                   const changes::Definition& source) {
   const Point point = BindTimePoint(clause, context.bind_inputs());
   changes::CheckReadable(context.snapshot(), source, point, context.snapshot().point().commit);
   return point;
@@ -63,7 +64,8 @@ void Renew(StatementContext& context, const Object& stream, int64_t time) {
 }  // namespace
 
 PreparedStatement PrepareCreateStream(StatementContext& context, const ast::CreateStream& statement) {
-  if (statement.persistence != ast::Persistence::kPermanent) throw NotImplemented("a temporary or transient stream");
+  if (statement.persistence != ast::Persistence::kPermanent)
+    throw NotImplemented("a temporary or transient stream");
   RefuseOtherOptions(statement, {"APPEND_ONLY", "SHOW_INITIAL_ROWS", "INSERT_ONLY"});
   if (IsSwitchedOn(statement.options, "INSERT_ONLY")) {
     throw Error(errors::kInvalidPropertyValue, "INSERT_ONLY is for external tables. Use APPEND_ONLY = TRUE.");
@@ -75,22 +77,25 @@ PreparedStatement PrepareCreateStream(StatementContext& context, const ast::Crea
 
   const changes::Definition source = BindChangeSource(object, context.bind_inputs());
   RequireUses(context, source.query.uses);
-  const changes::StreamState state{.append_only = IsSwitchedOn(statement.options, "APPEND_ONLY"),
-                                   .shows_initial_rows = IsSwitchedOn(statement.options, "SHOW_INITIAL_ROWS")};
+  const changes::StreamState state{
+      .append_only = IsSwitchedOn(statement.options, "APPEND_ONLY"),
+      .shows_initial_rows = IsSwitchedOn(statement.options, "SHOW_INITIAL_ROWS")};
   changes::CheckHasChanges(
-      *object, source, state.append_only ? changes::Information::kAppendOnly : changes::Information::kMinimumDelta);
+      *object, source,
+      state.append_only ? changes::Information::kAppendOnly : changes::Information::kMinimumDelta);
   stream.details = Serialize(state);
   StartStream(context.snapshot(), source, stream);
   if (statement.at)
-    stream = WithFrontier(context.snapshot(), std::move(stream), PastFrontier(context, *statement.at, source));
+    stream =
+        WithFrontier(context.snapshot(), std::move(stream), PastFrontier(context, *statement.at, source));
   const CommitNumber now = context.snapshot().point().commit;
-  for (const BoundColumn& column : changes::QueryChanges(source, changes::Information::kMinimumDelta, {now, now},
-                                                         context.snapshot(), context.settings())
+  for (const BoundColumn& column : changes::QueryChanges(source, changes::Information::kMinimumDelta,
+                                                         {now, now}, context.snapshot(), context.settings())
                                        .columns) {
     stream.view.columns.push_back({column.name, column.type});
   }
   return {.run = [&context, &statement, stream = std::move(stream),
-                  tracking = TrackingSwitch(context, source)](StatementResult& result) {
+                  tracking = TrackingSwitch(context, source.query.uses)](StatementResult& result) {
     if (CreateObject(context, statement, stream, result)) tracking.TurnOn(context);
   }};
 }
@@ -101,7 +106,8 @@ ExprPtr StreamHasData(StatementContext& context, std::span<const ExprPtr> args) 
                          : Value();
   if (name.is_null())
     throw Error(errors::kInvalidArgumentTypes, "SYSTEM$STREAM_HAS_DATA takes the name of a stream, as text.");
-  const ObjectPtr stream = ResolveObject(context, ObjectKind::kStream, ParseName(name.string()), "SELECT", "SELECT");
+  const ObjectPtr stream =
+      ResolveObject(context, ObjectKind::kStream, ParseName(name.string()), "SELECT", "SELECT");
   CheckKind(*stream, ObjectKind::kStream);
   const Snapshot& catalog = context.snapshot();
   const StreamRead read = context.session().transaction().streams().Of(stream, catalog.point());
@@ -123,13 +129,15 @@ ExprPtr StreamHasData(StatementContext& context, std::span<const ExprPtr> args) 
 
 void ExtendStreams(StatementContext& context) {
   const SnapshotPtr catalog = context.transaction().Read();
-  for (const ObjectPtr& stream : ObjectsWithin(*catalog, catalog->Find(kAccountObject), ObjectKind::kStream)) {
+  for (const ObjectPtr& stream :
+       ObjectsWithin(*catalog, catalog->Find(kAccountObject), ObjectKind::kStream)) {
     if (changes::WhyStale(*catalog, *stream)) continue;
     Object extended = WithFrontier(*catalog, *stream, changes::FrontierOf(*stream));
     const auto lasts = [](const HistoryHold& old, const HistoryHold& wanted) {
       return old.until + kRenewalNanos >= wanted.until;
     };
-    if (!std::ranges::equal(stream->holds, extended.holds, lasts)) context.transaction().Alter(std::move(extended));
+    if (!std::ranges::equal(stream->holds, extended.holds, lasts))
+      context.transaction().Alter(std::move(extended));
   }
 }
 

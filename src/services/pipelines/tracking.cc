@@ -4,17 +4,26 @@
 #include <utility>
 
 #include "base/serial.h"
+#include "compiler/binder/object_names.h"
 #include "compiler/changes/stream.h"
+#include "sql/parser.h"
 
 namespace firn {
 
-TrackingSwitch::TrackingSwitch(StatementContext& context, const changes::Definition& definition) {
-  for (const ObjectUse& use : definition.query.uses) {
-    const bool is_relation = NamespaceOf(use.object->kind) == ObjectKind::kTable;
-    if (!is_relation || use.object->change_tracking || std::ranges::contains(untracked_, use.object)) continue;
+TrackingSwitch::TrackingSwitch(StatementContext& context, const std::vector<ObjectUse>& uses) {
+  for (const ObjectUse& use : uses) {
+    const bool is_relation = use.object->kind == ObjectKind::kTable || use.object->kind == ObjectKind::kView;
+    if (!is_relation || use.object->change_tracking || std::ranges::contains(untracked_, use.object))
+      continue;
     context.Require(use.object, "OWNERSHIP");
     untracked_.push_back(use.object);
   }
+}
+
+TrackingSwitch TrackingSwitch::Beneath(StatementContext& context, const Object& object) {
+  if (object.kind != ObjectKind::kView || !object.change_tracking) return {context, {}};
+  const NameContext home = HomeOf(context.snapshot(), object);
+  return {context, BindViewQuery(*ParseQuery(object.view.query), home, context.bind_inputs()).uses};
 }
 
 void TrackingSwitch::TurnOn(StatementContext& context) const {
@@ -45,7 +54,8 @@ std::vector<ObjectPtr> ObjectsWithin(const Snapshot& catalog, const ObjectPtr& c
   if (container->kind == ObjectKind::kSchema) return catalog.List(container->id, kind);
   const bool is_account = container->kind == ObjectKind::kAccount;
   std::vector<ObjectPtr> found;
-  for (const ObjectPtr& child : catalog.List(container->id, is_account ? ObjectKind::kDatabase : ObjectKind::kSchema))
+  for (const ObjectPtr& child :
+       catalog.List(container->id, is_account ? ObjectKind::kDatabase : ObjectKind::kSchema))
     found.append_range(ObjectsWithin(catalog, child, kind));
   return found;
 }

@@ -11,7 +11,9 @@ namespace firn {
 class TrackingSwitch {
  public:
   /// While preparing: requires ownership of what does not have it on yet.
-  TrackingSwitch(StatementContext& context, const changes::Definition& definition);
+  TrackingSwitch(StatementContext& context, const std::vector<ObjectUse>& uses);
+  /// Likewise for what `object` reads, if it is a view that has it on. Otherwise it has nothing to do.
+  static TrackingSwitch Beneath(StatementContext& context, const Object& object);
 
   /// While running.
   void TurnOn(StatementContext& context) const;

@@ -10,11 +10,13 @@
 #include "services/access/managed_access.h"
 #include "services/access/statements.h"
 #include "services/loading/pipes.h"
+#include "services/access/statements.h"
 #include "services/loading/statements.h"
 #include "services/object_names.h"
 #include "services/pipelines/refresh.h"
 #include "services/pipelines/refresh_options.h"
 #include "services/pipelines/statements.h"
+#include "services/pipelines/tracking.h"
 #include "services/routines/statements.h"
 #include "services/sequences/statements.h"
 #include "services/statements/create.h"
@@ -137,8 +139,13 @@ PreparedStatement PrepareAlter(StatementContext& context, const ast::Alter& stat
   if (statement.action == Action::kRefresh) return PrepareRefresh(context, statement);
   const ObjectPtr before = ResolveAltered(context, statement, kind);
   if (statement.action == Action::kSwap) return PrepareSwap(context, *before, statement.other);
-  return {.run = [&context, before, after = Altered(context, statement, *before)](StatementResult& result) {
+  Object altered = Altered(context, statement, *before);
+  const bool sets_tracking = ast::FindOption(statement.options, "CHANGE_TRACKING") != nullptr;
+  const TrackingSwitch tracking =
+      sets_tracking ? TrackingSwitch::Beneath(context, altered) : TrackingSwitch(context, {});
+  return {.run = [&context, before, after = std::move(altered), tracking](StatementResult& result) {
     context.transaction().Alter(after);
+    tracking.TurnOn(context);
     if (changes::ExtensionDays(context.snapshot(), after) >
         changes::ExtensionDays(context.snapshot(), *before))
       ExtendStreams(context);

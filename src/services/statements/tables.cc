@@ -11,6 +11,7 @@
 #include "services/loading/statements.h"
 #include "services/object_names.h"
 #include "services/pipelines/statements.h"
+#include "services/pipelines/tracking.h"
 #include "services/sequences/counters.h"
 #include "services/statements/create.h"
 #include "services/statements/handlers.h"
@@ -127,8 +128,9 @@ PreparedStatement PrepareCreateView(StatementContext& context, const ast::Create
   RefuseOtherOptions(statement);
   Object view = DraftObject(context, statement);
   DefineView(context, statement, view);
-  return {.run = [&context, &statement, view = std::move(view)](StatementResult& result) {
-    CreateObject(context, statement, view, result);
+  const TrackingSwitch tracking = TrackingSwitch::Beneath(context, view);
+  return {.run = [&context, &statement, view = std::move(view), tracking](StatementResult& result) {
+    if (CreateObject(context, statement, view, result)) tracking.TurnOn(context);
   }};
 }
 
