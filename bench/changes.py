@@ -50,7 +50,9 @@ class Orders:
         run("alter session set use_cached_result = false")
         # The first orders' dates are as spread out as any. Copies of them get new keys.
         run(f"create table some_orders as select * from orders order by o_orderkey limit {ORDERS}")
-        run("create table some_items as select * from lineitem where l_orderkey in (select o_orderkey from some_orders)")
+        run(
+            "create table some_items as select * from lineitem where l_orderkey in (select o_orderkey from some_orders)"
+        )
         run("create table sink (n int)")
         for table in tables:
             run(f"create stream new_{table} on table {table}")
@@ -115,7 +117,9 @@ def compare_streams(small: Orders, large: Orders, runs: int) -> tuple[float, flo
 def compare_refreshes(orders: Orders, runs: int, explain: bool) -> dict[str, tuple[float, float]]:
     """The median seconds of each query's incremental refresh, and of its full one."""
     orders.create_dynamic_tables()
-    seconds: dict[str, list[float]] = {f"{name}_{mode}": [] for mode in ("incremental", "full") for name in QUERIES}
+    seconds: dict[str, list[float]] = {
+        f"{name}_{mode}": [] for mode in ("incremental", "full") for name in QUERIES
+    }
     for run in range(runs):
         orders.append()
         for table, times in seconds.items():
@@ -136,7 +140,9 @@ def run(options: argparse.Namespace) -> bool:
         refreshes = compare_refreshes(large, options.runs, options.explain)
         for orders in (small, large):
             orders.cursor.connection.close()
-    print(f"Median milliseconds after appending {ORDERS:,} orders with their line items, {options.runs} times:")
+    print(
+        f"Median milliseconds after appending {ORDERS:,} orders with their line items, {options.runs} times:"
+    )
     print(f"{'':<10}{f'SF {options.small_sf:g}':>12}{f'SF {options.sf:g}':>12}{'ratio':>8}")
     print(f"{'stream':<10}{1000 * on_small:>12.1f}{1000 * on_large:>12.1f}{on_large / on_small:>8.2f}")
     print(f"{'refresh':<10}{'incremental':>12}{'full':>12}{'ratio':>8}")

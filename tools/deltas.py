@@ -11,6 +11,7 @@ from tools.server import Server
 from tools.wire import Refused, Rows, WireSession
 
 DEPTH = 3
+FIRST_ROWS = 5
 ROUNDS_PER_VIEW = 10
 
 Row = tuple[str | None, ...]
@@ -45,6 +46,7 @@ class Trial:
         self.dice = random.Random(seed)
         self.view: View = Views(self.dice).view(self.dice.choice([1, 2, DEPTH, DEPTH]))
         self.writes = Writes(self.dice)
+        self.sizes = dict.fromkeys(TABLES, FIRST_ROWS)
         self.history: list[str] = []
         self.row_ids: dict[str | None, str | None] = {}
 
@@ -58,7 +60,9 @@ class Trial:
     def set_up(self) -> None:
         self.run("create or replace database deltas data_retention_time_in_days = 0")
         for table in TABLES:
-            self.run(f"create table {table} ({COLUMNS}) as select * from values {self.writes.rows(5)}")
+            self.run(
+                f"create table {table} ({COLUMNS}) as select * from values {self.writes.rows(FIRST_ROWS)}"
+            )
         self.run(f"create view v as {self.view.sql}")
         self.run("create stream s on view v")
         self.run(f"create materialized view m as {self.view.sql}")
@@ -69,6 +73,14 @@ class Trial:
         self.run("create stream sd on dynamic table d")
         self.run("create table sink (id varchar)")
 
+    def change(self, table: str) -> None:
+        statement = self.writes.statement(table, self.sizes[table])
+        count = int(self.run(statement)[0][0] or 0)
+        if statement.startswith("insert overwrite"):
+            self.sizes[table] = count
+        elif not statement.startswith("update"):
+            self.sizes[table] += -count if statement.startswith("delete") else count
+
     def write(self) -> list[Counter[Row]]:
         """Makes a few commits, and gives the view's rows after each."""
         states = []
@@ -77,9 +89,7 @@ class Trial:
             if statements > 1:
                 self.run("begin")
             for _ in range(statements):
-                table = self.dice.choice(TABLES)
-                size = int(self.run(f"select count(*) from {table}")[0][0] or 0)
-                self.run(self.writes.statement(table, size))
+                self.change(self.dice.choice(TABLES))
             if statements > 1:
                 expect("the materialized view, in a transaction,", self.rows("m"), self.rows("v"))
                 self.run("commit")

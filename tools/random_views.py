@@ -183,7 +183,7 @@ class Writes:
         return f"insert into {table} values {self.rows(count)}"
 
     def statement(self, table: str, size: int) -> str:
-        """`size` is about how many rows the table has; it stays small."""
+        """`size` is how many rows the table has; it stays small."""
         some = self.pick(["a = 1", "b = 2", "s is null", "a is null", f"id % 5 = {self.dice.randrange(5)}"])
         if size > 10:
             return f"delete from {table} where id % 2 = {self.dice.randrange(2)} or {some} or id % 3 = 0"

@@ -120,15 +120,23 @@ def test_a_stream_keeps_history_until_it_goes_stale(timed):
 
     timed.advance_clock(DAY)
     assert stream_state(timed) == [("true",)]
-    for statement in ("select * from s", "insert into sink select a from s", "select system$stream_has_data('s')"):
-        with pytest.raises(ProgrammingError, match=r"is stale: it was not consumed.*CREATE OR REPLACE STREAM"):
+    for statement in (
+        "select * from s",
+        "insert into sink select a from s",
+        "select system$stream_has_data('s')",
+    ):
+        with pytest.raises(
+            ProgrammingError, match=r"is stale: it was not consumed.*CREATE OR REPLACE STREAM"
+        ):
             run(timed, statement)
     collect(timed)
     with pytest.raises(ProgrammingError, match="000707"):
         run(timed, "select a from t changes(information => default) at(stream => 's')")
 
 
-@pytest.mark.parametrize("renewal", ["insert into sink select a from s", "select system$stream_has_data('s')"])
+@pytest.mark.parametrize(
+    "renewal", ["insert into sink select a from s", "select system$stream_has_data('s')"]
+)
 def test_consuming_or_finding_nothing_renews_a_stream(timed, renewal):
     run(timed, "insert into t values (1); create stream s on table t")
     timed.advance_clock(10 * DAY)
@@ -172,4 +180,8 @@ def test_upkeep_is_no_change_and_does_not_alter_the_shape(timed):
     assert shapes(timed, "select * from s") == ["(REMOVED_ONLY: removed files)"]
     run(timed, "update t set a = -1 where a = 3")
     assert shapes(timed, "select * from s") == ["(MINIMIZE: added files)", "(MINIMIZE: removed files)"]
-    assert run(timed, "select a, metadata$action from s order by a") == [(-1, "INSERT"), (3, "DELETE"), (10, "DELETE")]
+    assert run(timed, "select a, metadata$action from s order by a") == [
+        (-1, "INSERT"),
+        (3, "DELETE"),
+        (10, "DELETE"),
+    ]
