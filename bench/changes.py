@@ -19,7 +19,8 @@ STREAM_READS = 5
 
 JOINED = "from orders join lineitem on l_orderkey = o_orderkey"
 QUERIES = {
-    "joined": f"select o_orderkey, o_custkey, o_orderdate, l_linenumber, l_quantity, l_extendedprice {JOINED}",
+    "joined": f"select o_orderkey, o_custkey, o_orderdate, l_linenumber, l_quantity, "
+    f"l_extendedprice {JOINED}",
     "grouped": "select o_orderdate, count(*) as items, sum(l_extendedprice * (1 - l_discount)) as revenue, "
     f"avg(l_quantity) as quantity {JOINED} group by o_orderdate",
 }
@@ -51,7 +52,8 @@ class Orders:
         # The first orders' dates are as spread out as any. Copies of them get new keys.
         run(f"create table some_orders as select * from orders order by o_orderkey limit {ORDERS}")
         run(
-            "create table some_items as select * from lineitem where l_orderkey in (select o_orderkey from some_orders)"
+            "create table some_items as select * from lineitem "
+            "where l_orderkey in (select o_orderkey from some_orders)"
         )
         run("create table sink (n int)")
         for table in tables:
@@ -87,7 +89,7 @@ class Orders:
         seconds = seconds_of(self.cursor, f"alter dynamic table {table} refresh")
         if explain:
             operators = self.cursor.execute(
-                "select operator_id, operator_type, operator_attributes::varchar, operator_statistics::varchar "
+                "select operator_id, operator_type, operator_attributes::text, operator_statistics::text "
                 "from table(get_query_operator_stats(last_query_id()))"
             )
             print(f"{table}:", *(" ".join(map(str, row)) for row in operators), sep="\n  ")

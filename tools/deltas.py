@@ -1,6 +1,7 @@
 """Checks the changes of random views, and tables kept by them, against the views' rows before and after."""
 
 import argparse
+import itertools
 import random
 import tempfile
 from collections import Counter
@@ -67,8 +68,8 @@ class Trial:
         self.run("create stream s on view v")
         self.run(f"create materialized view m as {self.view.sql}")
         self.run(
-            "create dynamic table d target_lag = downstream warehouse = compute_wh refresh_mode = incremental "
-            f"as {self.view.sql}"
+            "create dynamic table d target_lag = downstream warehouse = compute_wh "
+            f"refresh_mode = incremental as {self.view.sql}"
         )
         self.run("create stream sd on dynamic table d")
         self.run("create table sink (id varchar)")
@@ -110,7 +111,7 @@ class Trial:
             f"select dense_rank() over (order by metadata$commit_version), id, a, b, s, {METADATA} "
             "from v changes(information => full_log) at(stream => 's')"
         )
-        steps = [delta for pair in zip(states, states[1:], strict=False) if (delta := minimum_delta(*pair))]
+        steps = [delta for pair in itertools.pairwise(states) if (delta := minimum_delta(*pair))]
         wanted = Counter((str(n), *row) for n, delta in enumerate(steps, 1) for row in delta.elements())
         expect("the full log", bag(log), wanted)
 

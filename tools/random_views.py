@@ -1,7 +1,7 @@
 """Random views over three small tables, and random changes to those tables.
 
-Every view has the columns ID, A, B and S. ID is text that identifies a row as Firn's row ids should, so the changes
-to expect follow from the view's rows at the two ends alone.
+Every view has the columns ID, A, B and S. ID is text that identifies a row as Firn's row ids should, so the
+changes to expect follow from the view's rows at the two ends alone.
 """
 
 import itertools
@@ -63,7 +63,8 @@ class Views:
     def union_all(self, depth: int) -> View:
         x, y = self.view(depth), self.other(depth)
         return View(
-            f"select 'l' || id as id, a, b, s from ({x.sql}) union all select 'r' || id, a, b, s from ({y.sql})",
+            f"select 'l' || id as id, a, b, s from ({x.sql}) "
+            f"union all select 'r' || id, a, b, s from ({y.sql})",
             x.monotonic and y.monotonic,
         )
 
@@ -196,7 +197,8 @@ class Writes:
                 f"update {table} set {change} where {some}",
                 f"delete from {table} where {some}",
                 f"merge into {table} t using (values {self.rows(1)}) v on t.a = v.column2 when matched "
-                "then update set b = column3 when not matched then insert values (column1, column2, column3, 'm', 0)",
+                "then update set b = column3 when not matched "
+                "then insert values (column1, column2, column3, 'm', 0)",
                 f"insert overwrite into {table} values {self.rows(3)}",
             ],
             weights=[10, 8, 3, 2, 0.5],
