@@ -58,9 +58,21 @@ std::string StreamSourceName(const Snapshot& catalog, const changes::StreamState
 }
 
 std::vector<ResultColumn> StreamHeading() {
-  return {{"created_on", kListedTime}, {"name"}, {"database_name"}, {"schema_name"}, {"owner"}, {"comment"},
-          {"table_name"}, {"source_type"}, {"base_tables"}, {"type"}, {"stale"}, {"mode"},
-          {"stale_after", kListedTime}, {"invalid_reason"}, {"owner_role_type"}};
+  return {{"created_on", kListedTime},
+          {"name"},
+          {"database_name"},
+          {"schema_name"},
+          {"owner"},
+          {"comment"},
+          {"table_name"},
+          {"source_type"},
+          {"base_tables"},
+          {"type"},
+          {"stale"},
+          {"mode"},
+          {"stale_after", kListedTime},
+          {"invalid_reason"},
+          {"owner_role_type"}};
 }
 
 std::vector<Value> StreamRow(const StatementContext& context, const Object& stream) {
@@ -72,20 +84,30 @@ std::vector<Value> StreamRow(const StatementContext& context, const Object& stre
     if (const ObjectPtr table = catalog.Find(hold.table)) tables.push_back(catalog.QualifiedName(*table));
   }
   const std::optional<std::string> why_stale = changes::WhyStale(catalog, stream);
-  return {common.created, common.name, common.database, common.schema, common.owner, common.comment,
+  return {common.created,
+          common.name,
+          common.database,
+          common.schema,
+          common.owner,
+          common.comment,
           TextValue(StreamSourceName(catalog, state)),
-          TextValue(state.source_kind == ObjectKind::kDynamicTable ? "Dynamic Table" : KindTitle(state.source_kind)),
-          TextValue(fmt::format("{}", fmt::join(tables, ", "))), TextValue("DELTA"), TrueOrFalse(why_stale.has_value()),
+          TextValue(state.source_kind == ObjectKind::kDynamicTable ? "Dynamic Table"
+                                                                   : KindTitle(state.source_kind)),
+          TextValue(fmt::format("{}", fmt::join(tables, ", "))),
+          TextValue("DELTA"),
+          TrueOrFalse(why_stale.has_value()),
           TextValue(state.append_only ? "APPEND_ONLY" : "DEFAULT"),
           tables.size() == stream.holds.size() ? TimeValue(changes::StaleAfter(catalog, stream)) : Value(),
-          TextValue(why_stale.value_or("N/A")), TextValue("ROLE")};
+          TextValue(why_stale.value_or("N/A")),
+          TextValue("ROLE")};
 }
 
 std::vector<Value> TerseStreamRow(const StatementContext& context, const Object& stream) {
   const Snapshot& catalog = context.snapshot();
   const CommonCells common(catalog, stream);
-  return {common.created, common.name, TextValue("DELTA"), common.database, common.schema,
-          TextValue(StreamSourceName(catalog, changes::StreamState::Of(stream)))};
+  return {common.created,     common.name,
+          TextValue("DELTA"), common.database,
+          common.schema,      TextValue(StreamSourceName(catalog, changes::StreamState::Of(stream)))};
 }
 
 std::vector<Value> DynamicTableRow(const StatementContext& context, const Object& table) {
@@ -96,14 +118,31 @@ std::vector<Value> DynamicTableRow(const StatementContext& context, const Object
     const std::string value = RefreshProperty(table, name);
     return value.empty() ? Value() : TextValue(value);
   };
-  return {common.created, common.name, common.database, common.schema,
-          TextValue(DescribeClusterKeys(table.table.cluster_keys)), Value::Integer(version->rows()),
-          Value::Integer(version->summary().bytes), common.owner, property(kTargetLag), property(kRefreshMode),
-          property(kRefreshModeReason), property(kRefreshWarehouse), common.comment, TextValue(table.view.statement),
-          TextValue(IsReclustered(table) ? "ON" : "OFF"), TextValue(SuspendedSince(table) ? "SUSPENDED" : "ACTIVE"),
-          TimeOrNull(SuspendedSince(table)), TrueOrFalse(table.cloned_from != 0), TrueOrFalse(false),
-          TrueOrFalse(false), TimeOrNull(changes::Materialization::Of(table).data_time), TextValue("ROLE"), Value(),
-          Value()};
+  return {common.created,
+          common.name,
+          common.database,
+          common.schema,
+          TextValue(DescribeClusterKeys(table.table.cluster_keys)),
+          Value::Integer(version->rows()),
+          Value::Integer(version->summary().bytes),
+          common.owner,
+          property(kTargetLag),
+          property(kRefreshMode),
+          property(kRefreshModeReason),
+          property(kRefreshWarehouse),
+          common.comment,
+          TextValue(table.view.statement),
+          TextValue(IsReclustered(table) ? "ON" : "OFF"),
+          TextValue(SuspendedSince(table) ? "SUSPENDED" : "ACTIVE"),
+          TimeOrNull(SuspendedSince(table)),
+          TrueOrFalse(table.cloned_from != 0),
+          TrueOrFalse(false),
+          TrueOrFalse(false),
+          TimeOrNull(changes::Materialization::Of(table).data_time),
+          TextValue("ROLE"),
+          Value(),
+          property(kInitializationWarehouse),
+          TextValue(StandsAlone(table) ? "DISABLE" : "ENABLE")};
 }
 
 std::vector<Value> MaterializedViewRow(const StatementContext& context, const Object& view) {
@@ -121,23 +160,40 @@ std::vector<Value> MaterializedViewRow(const StatementContext& context, const Ob
     if (table && data_time && catalog.Version(table->id)->point().commit > hold.from)
       behind = (catalog.point().time - *data_time) / kNanosPerSecond;
   }
-  const std::optional<CommonCells> from = source ? std::optional(CommonCells(catalog, *source)) : std::nullopt;
-  return {common.created, common.name, TextValue(""), common.database, common.schema,
-          TextValue(DescribeClusterKeys(view.table.cluster_keys)), Value::Integer(version->rows()),
-          Value::Integer(version->summary().bytes), from ? from->database : Value(), from ? from->schema : Value(),
-          from ? from->name : Value(), TimeOrNull(data_time), TimeValue(version->point().time), common.owner,
-          TrueOrFalse(is_invalid), is_invalid ? TextValue("A table that it read was dropped or replaced.") : Value(),
-          TextValue(fmt::format("{}s", behind)), common.comment, TextValue(view.view.secure && !context.rights().Owns(view) ? "" : view.view.statement),
-          TrueOrFalse(view.view.secure), TextValue(IsReclustered(view) ? "ON" : "OFF"), TextValue("ROLE")};
+  const std::optional<CommonCells> from =
+      source ? std::optional(CommonCells(catalog, *source)) : std::nullopt;
+  return {common.created,
+          common.name,
+          TextValue(""),
+          common.database,
+          common.schema,
+          TextValue(DescribeClusterKeys(view.table.cluster_keys)),
+          Value::Integer(version->rows()),
+          Value::Integer(version->summary().bytes),
+          from ? from->database : Value(),
+          from ? from->schema : Value(),
+          from ? from->name : Value(),
+          TimeOrNull(data_time),
+          TimeValue(version->point().time),
+          common.owner,
+          TrueOrFalse(is_invalid),
+          is_invalid ? TextValue("A table that it read was dropped or replaced.") : Value(),
+          TextValue(fmt::format("{}s", behind)),
+          common.comment,
+          TextValue(view.view.secure && !context.rights().Owns(view) ? "" : view.view.statement),
+          TrueOrFalse(view.view.secure),
+          TextValue(IsReclustered(view) ? "ON" : "OFF"),
+          TextValue("ROLE")};
 }
 
 }  // namespace
 
 PreparedStatement PrepareShowStreams(StatementContext& context, const ast::Show& statement) {
   if (!statement.terse) return ShowKind(context, statement, ObjectKind::kStream, StreamHeading(), StreamRow);
-  return ShowKind(context, statement, ObjectKind::kStream,
-                  {{"created_on", kListedTime}, {"name"}, {"kind"}, {"database_name"}, {"schema_name"}, {"tableOn"}},
-                  TerseStreamRow);
+  return ShowKind(
+      context, statement, ObjectKind::kStream,
+      {{"created_on", kListedTime}, {"name"}, {"kind"}, {"database_name"}, {"schema_name"}, {"tableOn"}},
+      TerseStreamRow);
 }
 
 PreparedStatement PrepareDescribeStream(StatementContext& context, const ast::Describe& statement) {
@@ -155,7 +211,8 @@ PreparedStatement PrepareShowDynamicTables(StatementContext& context, const ast:
        {"rows", Type::Number()}, {"bytes", Type::Number()}, {"owner"}, {"target_lag"}, {"refresh_mode"},
        {"refresh_mode_reason"}, {"warehouse"}, {"comment"}, {"text"}, {"automatic_clustering"},
        {"scheduling_state"}, {"last_suspended_on", kListedTime}, {"is_clone"}, {"is_replica"}, {"is_iceberg"},
-       {"data_timestamp", kListedTime}, {"owner_role_type"}, {"immutable_where"}, {"initialization_warehouse"}},
+       {"data_timestamp", kListedTime}, {"owner_role_type"}, {"immutable_where"}, {"initialization_warehouse"},
+       {"scheduler"}},
       DynamicTableRow);
   // clang-format on
 }

@@ -39,11 +39,7 @@ Object DraftMaterialized(StatementContext& context, const ast::CreateView& state
   table.change_tracking = true;
   if (table.kind == ObjectKind::kDynamicTable) {
     RefuseOtherOptions(statement, {kRefreshMode, "INITIALIZE"});
-    for (const std::string_view required : {kTargetLag, kRefreshWarehouse}) {
-      if (table.properties.contains(required)) continue;
-      throw Error(errors::kInvalidStatement, fmt::format("Missing option(s): [{}]", required));
-    }
-    context.Require(WarehouseOf(context, table), "USAGE");
+    CheckRefreshOptions(context, statement.options, table);
   } else {
     RefuseOtherOptions(statement);
   }

@@ -24,6 +24,12 @@ Settings SettingsFor(const Object& table, Settings settings) {
   return settings;
 }
 
+ObjectPtr WarehouseOf(const StatementContext& context, const Object& table, std::string_view option) {
+  const std::string name = RefreshProperty(table, option);
+  if (ObjectPtr found = context.snapshot().Find(kAccountObject, ObjectKind::kWarehouse, name)) return found;
+  throw Error(errors::kUnknownObject, fmt::format("Warehouse '{}' does not exist or not authorized.", name));
+}
+
 /// Whether so much has changed that ADAPTIVE starts afresh.
 bool IsMostlyChanged(std::span<const changes::TableDelta> deltas) {
   const changes::DeltaSize size(deltas);
@@ -62,7 +68,7 @@ void Refresh::AddStep(const ObjectPtr& table, std::vector<ObjectPtr>& readers) {
                   fmt::format("'{}' cannot read the temporary table '{}'.", table->name, input.table->name));
     }
     if (input.table->kind != ObjectKind::kDynamicTable) continue;
-    if (table->kind == ObjectKind::kDynamicTable) {
+    if (table->kind == ObjectKind::kDynamicTable && !StandsAlone(*table) && !StandsAlone(*input.table)) {
       AddStep(input.table, readers);
     } else {
       binder::CheckInitialized(*input.table, context_.snapshot());
@@ -83,7 +89,11 @@ std::vector<ObjectId> Refresh::Locks() const {
 void Refresh::RequireWarehouse() const {
   const Object& table = *steps_.back().table;
   if (table.kind == ObjectKind::kMaterializedView) return context_.RequireWarehouse();
-  context_.RequireWarehouse(WarehouseOf(context_, table), context_.snapshot().Find(table.owner));
+  const bool initializes =
+      !changes::Materialization::Of(table).data_time && table.properties.contains(kInitializationWarehouse);
+  context_.RequireWarehouse(
+      WarehouseOf(context_, table, initializes ? kInitializationWarehouse : kRefreshWarehouse),
+      context_.snapshot().Find(table.owner));
 }
 
 std::vector<RefreshRecord> Refresh::Run(ObjectId id, const std::string& trigger) {
@@ -160,10 +170,17 @@ void Refresh::Write(BoundQuery query, const Settings& settings, RefreshRecord& r
   record.inserted = changes.updated + AddWrittenFiles(context_, record.table, std::move(outcome.written));
 }
 
-ObjectPtr WarehouseOf(const StatementContext& context, const Object& table) {
-  const std::string name = RefreshProperty(table, kRefreshWarehouse);
-  if (ObjectPtr found = context.snapshot().Find(kAccountObject, ObjectKind::kWarehouse, name)) return found;
-  throw Error(errors::kUnknownObject, fmt::format("Warehouse '{}' does not exist or not authorized.", name));
+void CheckRefreshOptions(const StatementContext& context, const ast::Options& options, const Object& table) {
+  if (StandsAlone(table) && ast::FindOption(options, kTargetLag) != nullptr)
+    throw Error(errors::kInvalidStatement, "A dynamic table with SCHEDULER = DISABLE takes no TARGET_LAG.");
+  for (const std::string_view required : {kTargetLag, kRefreshWarehouse}) {
+    if (table.properties.contains(required) || (required == kTargetLag && StandsAlone(table))) continue;
+    throw Error(errors::kInvalidStatement, fmt::format("Missing option(s): [{}]", required));
+  }
+  for (const std::string_view option : {kRefreshWarehouse, kInitializationWarehouse}) {
+    if (ast::FindOption(options, option) != nullptr)
+      context.Require(WarehouseOf(context, table, option), "USAGE");
+  }
 }
 
 RefreshRecord FailedRefresh(const Object& table, const Query& query, std::string trigger, const Error& error,

@@ -6,11 +6,12 @@
 #include "compiler/changes/definition.h"
 #include "services/pipelines/refresh_history.h"
 #include "services/statement_context.h"
+#include "sql/node.h"
 
 namespace firn {
 
-/// Brings a dynamic table or materialized view up to the statement's snapshot. A dynamic table's refresh takes
-/// in the dynamic tables that it reads, so all reach one data timestamp in one commit.
+/// Brings a dynamic table or materialized view up to the statement's snapshot. A dynamic table's refresh
+/// takes in the dynamic tables that it reads, so all reach one data timestamp in one commit.
 class Refresh {
  public:
   /// While preparing: requires of each table's owner what its query needs. `table` may be yet to be created.
@@ -40,8 +41,8 @@ class Refresh {
   std::vector<Step> steps_;  // Each after those that it reads.
 };
 
-/// The one that refreshes a dynamic table. Throws if it does not exist.
-ObjectPtr WarehouseOf(const StatementContext& context, const Object& table);
+/// While preparing: throws unless a dynamic table that has been given `options` can be refreshed.
+void CheckRefreshOptions(const StatementContext& context, const ast::Options& options, const Object& table);
 
 /// The record of a refresh of `table` that `error` ended.
 RefreshRecord FailedRefresh(const Object& table, const Query& query, std::string trigger, const Error& error,

@@ -46,19 +46,35 @@ std::string RefreshProperty(const Object& table, std::string_view name) {
   return found == table.properties.end() ? "" : found->second;
 }
 
+bool IsRefreshOption(std::string_view name) {
+  return name == kTargetLag || name == kRefreshWarehouse || name == kInitializationWarehouse ||
+         name == kSchedulerOption;
+}
+
+bool StandsAlone(const Object& table) { return RefreshProperty(table, kSchedulerOption) == "DISABLE"; }
+
 void SetRefreshOption(const ast::Option& option, Object& table) {
   std::string& value = table.properties[option.name];
-  if (option.name == kRefreshWarehouse) {
+  if (option.name == kSchedulerOption) {
+    value = AsciiUpper(option.text);
+    if (value != "ENABLE" && value != "DISABLE") {
+      throw Error(errors::kInvalidPropertyValue,
+                  fmt::format("invalid value [{}] for parameter 'SCHEDULER'", option.text));
+    }
+    if (StandsAlone(table)) table.properties.erase(std::string(kTargetLag));
+  } else if (option.name != kTargetLag) {
     value = ParseName(option.text).last();
   } else if (EqualsIgnoringCase(option.text, kDownstream)) {
     value = kDownstream;
   } else {
     const std::optional<Lag> lag = ParseLag(option.text);
     if (!lag || lag->seconds < kShortestLagSeconds || lag->seconds > kLongestLagSeconds) {
-      throw Error(errors::kInvalidPropertyValue,
-                  fmt::format("invalid value [{}] for parameter 'TARGET_LAG': give DOWNSTREAM, or a minute or more in "
-                              "seconds, minutes, hours or days",
-                              option.text));
+      throw Error(
+          errors::kInvalidPropertyValue,
+          fmt::format(
+              "invalid value [{}] for parameter 'TARGET_LAG': give DOWNSTREAM, or a minute or more in "
+              "seconds, minutes, hours or days",
+              option.text));
     }
     value = lag->text;
   }

@@ -13,6 +13,9 @@ namespace firn {
 
 inline constexpr std::string_view kTargetLag = "TARGET_LAG";
 inline constexpr std::string_view kRefreshWarehouse = "WAREHOUSE";
+/// If set, it does the first refresh.
+inline constexpr std::string_view kInitializationWarehouse = "INITIALIZATION_WAREHOUSE";
+inline constexpr std::string_view kSchedulerOption = "SCHEDULER";
 /// INCREMENTAL, ADAPTIVE or FULL.
 inline constexpr std::string_view kRefreshMode = "REFRESH_MODE";
 /// Why AUTO came to FULL.
@@ -21,9 +24,12 @@ inline constexpr std::string_view kRefreshModeReason = "REFRESH_MODE_REASON";
 /// Empty if it is not set.
 std::string RefreshProperty(const Object& table, std::string_view name);
 
-/// Sets TARGET_LAG or WAREHOUSE.
+/// Whether it is one of a dynamic table's that ALTER can set too.
+bool IsRefreshOption(std::string_view name);
 void SetRefreshOption(const ast::Option& option, Object& table);
-/// None for DOWNSTREAM.
+/// SCHEDULER = DISABLE: it is refreshed only by hand, and only alone.
+bool StandsAlone(const Object& table);
+/// None for DOWNSTREAM, and for one that stands alone.
 std::optional<int64_t> TargetLagSeconds(const Object& table);
 
 /// None if the scheduler may refresh it.

@@ -26,7 +26,7 @@ bool IsHeldBack(const Snapshot& snapshot, const Object& table, int depth = 0) {
              table.holds,
              [&](const HistoryHold& hold) {
                const ObjectPtr input = snapshot.Find(hold.table);
-               return input && input->kind == ObjectKind::kDynamicTable &&
+               return input && input->kind == ObjectKind::kDynamicTable && !StandsAlone(*input) &&
                       IsHeldBack(snapshot, *input, depth + 1);
              });
 }

@@ -14,7 +14,6 @@
 #include "services/loading/statements.h"
 #include "services/object_names.h"
 #include "services/pipelines/refresh.h"
-#include "services/pipelines/refresh_options.h"
 #include "services/pipelines/statements.h"
 #include "services/pipelines/tracking.h"
 #include "services/routines/statements.h"
@@ -82,8 +81,7 @@ Object Altered(StatementContext& context, const ast::Alter& statement, Object ob
       if (!is_own && !IsLoadingOption(object.kind, option)) SetOption(option, object);
     }
     SetLoadingOptions(context, statement.options, object);
-    if (ast::FindOption(statement.options, kRefreshWarehouse) != nullptr)
-      context.Require(WarehouseOf(context, object), "USAGE");
+    if (object.kind == ObjectKind::kDynamicTable) CheckRefreshOptions(context, statement.options, object);
   } else if (statement.action == Action::kUnset) {
     for (const ast::Identifier& name : statement.names) UnsetOption(name, object);
   } else if (changes::IsMaterialized(object.kind)) {

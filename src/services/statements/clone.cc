@@ -7,6 +7,7 @@
 #include "compiler/binder/time_points.h"
 #include "services/access/managed_access.h"
 #include "services/object_names.h"
+#include "services/pipelines/refresh.h"
 #include "services/pipelines/statements.h"
 #include "services/sequences/statements.h"
 #include "services/statements/create.h"
@@ -25,6 +26,8 @@ ObjectPtr ResolveSource(StatementContext& context, const ast::Clone& statement, 
                                    is_table                          ? "SELECT"
                                    : clone.kind == ObjectKind::kTask ? "OWNERSHIP"
                                                                      : "USAGE");
+  if (clone.kind == ObjectKind::kTable && source->kind == ObjectKind::kDynamicTable)
+    throw NotImplemented("cloning a dynamic table to a table");
   CheckKind(*source, clone.kind);
   if (is_table && clone.persistence == Persistence::kPermanent &&
       source->persistence != Persistence::kPermanent) {
@@ -60,6 +63,7 @@ void Settle(StatementContext& context, const ast::Clone& statement, const Object
     clone.properties.erase(std::string(kManagedAccess));
   }
   for (const ast::Option& option : statement.options) SetOption(option, clone);
+  if (clone.kind == ObjectKind::kDynamicTable) CheckRefreshOptions(context, statement.options, clone);
   if (IsReclustered(clone)) SuspendReclustering(clone, true);
   transaction.Alter(clone);
   SuspendReclusteringWithin(transaction, *snapshot, clone);

@@ -6,13 +6,13 @@
 
 #include "base/error_codes.h"
 #include "catalog/routine.h"
-#include "data/collation.h"
 #include "compiler/changes/materialization.h"
 #include "compiler/changes/stream.h"
+#include "data/collation.h"
 #include "data/decimal.h"
 #include "data/scalar_text.h"
-#include "services/pipelines/refresh_options.h"
 #include "services/parameters.h"
+#include "services/pipelines/refresh_options.h"
 
 namespace firn {
 namespace {
@@ -22,7 +22,10 @@ constexpr std::string_view kCollationOption = "DEFAULT_DDL_COLLATION";
 
 /// Options that Snowflake takes for what holds data, and Firn does not yet.
 constexpr std::string_view kUnbuiltOptions[] = {
-    "CATALOG", "ENABLE_SCHEMA_EVOLUTION", "EXTERNAL_VOLUME", "LOG_LEVEL",
+    "CATALOG",
+    "ENABLE_SCHEMA_EVOLUTION",
+    "EXTERNAL_VOLUME",
+    "LOG_LEVEL",
 };
 
 void CheckIsCommon(ObjectKind kind, std::string_view name, SourcePosition position) {
@@ -41,10 +44,13 @@ bool HoldsData(ObjectKind kind) {
 }
 
 bool IsCommonOption(ObjectKind kind, std::string_view name) {
-  if (name == kRetentionOption || name == kCollationOption || name == changes::kExtensionOption) return HoldsData(kind);
-  if (name == "CHANGE_TRACKING") return NamespaceOf(kind) == ObjectKind::kTable && kind != ObjectKind::kStream;
-  if (name == "SECURE") return kind == ObjectKind::kView || kind == ObjectKind::kMaterializedView || IsRoutine(kind);
-  if (name == kTargetLag || name == kRefreshWarehouse) return kind == ObjectKind::kDynamicTable;
+  if (name == kRetentionOption || name == kCollationOption || name == changes::kExtensionOption)
+    return HoldsData(kind);
+  if (name == "CHANGE_TRACKING")
+    return NamespaceOf(kind) == ObjectKind::kTable && kind != ObjectKind::kStream;
+  if (name == "SECURE")
+    return kind == ObjectKind::kView || kind == ObjectKind::kMaterializedView || IsRoutine(kind);
+  if (IsRefreshOption(name)) return kind == ObjectKind::kDynamicTable;
   return name == "COMMENT";
 }
 
@@ -88,9 +94,10 @@ void SetOption(const ast::Option& option, Object& object) {
     object.retention_days = static_cast<int>(days);
   } else if (option.name == changes::kExtensionOption) {
     Int128 days = 0;
-    require(ParseDecimal(option.text, 2, 0, days) == ParseStatus::kOk && days >= 0 && days <= kMaxRetentionDays);
+    require(ParseDecimal(option.text, 2, 0, days) == ParseStatus::kOk && days >= 0 &&
+            days <= kMaxRetentionDays);
     object.properties[option.name] = std::to_string(static_cast<int>(days));
-  } else if (option.name == kTargetLag || option.name == kRefreshWarehouse) {
+  } else if (IsRefreshOption(option.name)) {
     SetRefreshOption(option, object);
   } else {
     const std::optional<bool> on = ParseBoolean(option.text);
@@ -107,12 +114,14 @@ void UnsetOption(const ast::Identifier& name, Object& object) {
   CheckIsCommon(object.kind, name.text, name.position);
   if (name.text == "COMMENT") {
     object.comment.reset();
-  } else if (name.text == kCollationOption || name.text == changes::kExtensionOption) {
+  } else if (name.text == kCollationOption || name.text == changes::kExtensionOption ||
+             name.text == kInitializationWarehouse) {
     object.properties.erase(name.text);
   } else if (name.text == kRetentionOption) {
     object.retention_days.reset();
   } else if (name.text != "SECURE" && changes::IsMaterialized(object.kind)) {
-    throw Error(errors::kInvalidProperty, fmt::format("{} of a {} cannot be unset", name.text, KindName(object.kind)));
+    throw Error(errors::kInvalidProperty,
+                fmt::format("{} of a {} cannot be unset", name.text, KindName(object.kind)));
   } else {
     (name.text == "SECURE" ? object.view.secure : object.change_tracking) = false;
   }

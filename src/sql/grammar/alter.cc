@@ -129,6 +129,8 @@ bool ReadWarehouseAction(Cursor& in, ast::Alter& alter) {
 
 /// For a dynamic table or a materialized view.
 bool ReadRefreshAction(Cursor& in, ast::Alter& alter) {
+  if (in.At(",")) throw NotImplemented("altering several dynamic tables at once", in.position());
+  in.Refuse({"SET IMMUTABLE WHERE", "UNSET IMMUTABLE WHERE"});
   if (!in.AtAny({"CLUSTER BY", "DROP CLUSTERING KEY", "SUSPEND RECLUSTER", "RESUME RECLUSTER", "ALTER",
                  "MODIFY"})
            .empty()) {
