@@ -10,7 +10,6 @@
 #include "services/access/managed_access.h"
 #include "services/access/statements.h"
 #include "services/loading/pipes.h"
-#include "services/access/statements.h"
 #include "services/loading/statements.h"
 #include "services/object_names.h"
 #include "services/pipelines/refresh.h"
