@@ -1,4 +1,4 @@
-"""A throwaway Kubernetes control plane on loopback: etcd, the API server and the controllers. It has no node."""
+"""A throwaway Kubernetes on loopback: etcd, the API server and the controllers, but no node."""
 
 import http.client
 import json
@@ -47,7 +47,7 @@ class Kubernetes:
             return response.status, response.read()
 
     def call(self, method: str, resource: str, body: Any = None) -> Any:
-        """As the administrator, on a resource of NAMESPACE such as `pods/NAME`. None if there is no such one."""
+        """As the administrator, on a resource such as `pods/NAME`. None if there is no such one."""
         group = "apis/apps/v1" if resource.startswith(("statefulsets", "deployments")) else "api/v1"
         status, reply = self.send(method, f"/{group}/namespaces/{NAMESPACE}/{resource}", body)
         if status >= 300 and status != 404:
@@ -78,7 +78,10 @@ class Kubernetes:
 
 @contextmanager
 def running(folder: Path, program: str, flags: dict[str, object]) -> Iterator[None]:
-    command = [programs_of("kubernetes") / program, *(f"--{name}={value}" for name, value in flags.items())]
+    command = [
+        str(programs_of("kubernetes") / program),
+        *(f"--{name}={value}" for name, value in flags.items()),
+    ]
     with (folder / f"{program}.log").open("wb") as log:
         process = subprocess.Popen(
             command, env={}, cwd=folder, stdin=subprocess.DEVNULL, stdout=log, stderr=log

@@ -340,5 +340,5 @@ def test_tls(tmp_path):
         assert shell(server.url, certificate).stdout.split() == ["N", "7"]
         assert "self-signed certificate" in shell(server.url, stranger).stderr
         assert shell(server.url.replace("https", "http"), certificate).returncode == 1
-    with pytest.raises(RuntimeError, match="Cannot use .* for TLS"):
+    with pytest.raises(RuntimeError, match=r"Cannot use .* for TLS"):
         Server(tmp_path, "--tls-cert", certificate.file, "--tls-key", stranger.key_file).start()

@@ -7,8 +7,11 @@ import pytest
 from tools.conformance import FOLDER, runner_command
 
 AREAS = sorted(area.name for area in (FOLDER / "cases").iterdir() if area.is_dir())
-# At two rows to a file, these cases' tables would take 5,000 or more.
-WITH_SMALL_TABLES = "^(?!.*(sample_takes_a_percentage_or_a_row_count|copied_neighbours_are_not_changes))"
+# At two rows to a file, the tables of these cases would take thousands.
+LARGE_CASES = "|".join(
+    ["copied_neighbours_are_not_changes", "generated_values", "sample_takes_a_percentage_or_a_row_count"]
+)
+WITH_SMALL_TABLES = f"^(?!.*({LARGE_CASES}))"
 
 
 def replay(server, area, driver=5, result_format="arrow", names=""):
@@ -33,6 +36,12 @@ def test_cases_on_four_processes_with_tiny_files(start_server, area):
     server = start_server("--file-rows", 2)
     server.resize("medium")
     replay(server, area, names=WITH_SMALL_TABLES)
+
+
+def test_large_cases_on_four_processes(start_server):
+    server = start_server("--file-rows", 500)
+    server.resize("medium")
+    replay(server, ".", names=LARGE_CASES)
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,8 @@ OBJECTS = {
     " as 'begin delete from {d}.s.t; return 1; end'",
     "job": "create task job warehouse = compute_wh schedule = '60 minutes' as select 1",
     "news": "create stream news on table t; insert into t values (2)",
-    "dynamic_t": "create dynamic table dynamic_t target_lag = '1 day' warehouse = compute_wh as select n from t",
+    "dynamic_t": "create dynamic table dynamic_t target_lag = '1 day' warehouse = compute_wh"
+    " as select n from t",
     "stored_v": "create materialized view stored_v as select n from t",
     "{d}_wh": "create warehouse {d}_wh initially_suspended = true; use warehouse compute_wh",
     "{d}_role": "create role {d}_role",
@@ -70,8 +71,10 @@ STATEMENTS = {
     "update ~u set n = t.n from ~t": f"{READ_T}; update on table u",
     "delete from ~t where n = 1": f"{COMPUTE}; delete on table t",
     "delete from ~u using ~t where u.n = t.n": f"{READ_T}; delete on table u",
-    "merge into ~u using ~t on u.n = t.n when matched and t.n = 0 then delete when matched then update set n = 0"
-    " when not matched then insert values (t.n)": f"{READ_T}; insert on u; update on u; delete on u",
+    "merge into ~u using ~t on u.n = t.n when matched and t.n = 0 then delete"
+    " when matched then update set n = 0 when not matched then insert values (t.n)": (
+        f"{READ_T}; insert on u; update on u; delete on u"
+    ),
     "truncate table ~t": f"{SCHEMA}; truncate on table t",
     "create database {d}_new": "create database on account",
     "create database {d}_new clone {d}": f"create database on account; {DATABASE}",
@@ -117,7 +120,9 @@ STATEMENTS = {
     "put file://{file} @{d}.s.%t": owns("table t"),
     "list @~files": f"{SCHEMA}; read on stage files",
     "remove @~files": f"{SCHEMA}; write on stage files",
-    "select $1 from @~files (file_format => '~csv')": f"{SCHEMA}; read on stage files; usage on file format csv",
+    "select $1 from @~files (file_format => '~csv')": (
+        f"{SCHEMA}; read on stage files; usage on file format csv"
+    ),
     "copy into ~t from @~files": f"{COMPUTE}; insert on table t; read on stage files",
     "copy into @~files from ~t": f"{READ_T}; write on stage files",
     "select * from table(infer_schema(location => '@~files', file_format => '~csv'))": (
@@ -127,7 +132,7 @@ STATEMENTS = {
     "select * from {d}.information_schema.tables": DATABASE,
     "create pipe ~new as copy into ~t from @~files": creates("pipe")
     + "; insert on table t; read on stage files",
-    "alter pipe ~feed refresh": f"{SCHEMA}; operate on pipe feed",
+    "alter pipe ~feed refresh": f"{SCHEMA}; operate on pipe feed; insert on table t; read on stage source",
     "select system$pipe_status('~feed')": f"{SCHEMA}; monitor on pipe feed",
     "drop pipe ~feed": owns("pipe feed"),
     "select system$export_iceberg('~t')": owns("table t"),

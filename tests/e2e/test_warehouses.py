@@ -96,7 +96,7 @@ def test_worker_seconds_are_metered_only_while_workers_run(start_client):
     client.server.advance_clock(1800)
     client.server.restart()
     with client.server.connect(database="d") as connection:
-        history = "information_schema.warehouse_metering_history(dateadd(day, -1, current_date()), warehouse_name => 'W')"
+        history = "information_schema.warehouse_metering_history(current_date() - 1, warehouse_name => 'W')"
         [(credits,)] = (
             connection.cursor().execute(f"select sum(credits_used) from table({history})").fetchall()
         )
@@ -224,7 +224,7 @@ def test_a_repeated_query_hits_the_cache_for_every_file_that_was_not_stolen(star
 
 @pytest.fixture
 def on_s3(start_client, back_ends):
-    """`client, strike = on_s3`. `strike(method, signal)` hits a worker at the 20th such request for a file."""
+    """`client, strike = on_s3`. `strike(method, signal)` hits a worker at the 20th such request."""
     with Proxy(back_ends.minio.port) as s3:
         stores = back_ends.new_stores() | {"FIRN_S3_ENDPOINT": f"http://{HOST}:{s3.port}"}
         client = start_client("--test-controls", variables=stores)
