@@ -101,7 +101,7 @@ def test_a_statement_past_its_timeout_is_canceled_and_changes_nothing(sql):
     ("statement", "feature"),
     [
         ("alter session set abort_detached_query = true", "ABORT_DETACHED_QUERY = TRUE"),
-        ("show pipes", "SHOW PIPES"),
+        ("show shares", "SHOW SHARES"),
     ],
 )
 def test_what_is_not_built_says_so(sql, statement, feature):
