@@ -1,6 +1,8 @@
 """The SQL API, over plain HTTP calls."""
 
+import base64
 import gzip
+import hashlib
 import http.client
 import json
 import re
@@ -9,6 +11,8 @@ import uuid
 from contextlib import closing
 
 import pytest
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import padding, rsa
 
 from tools.server import HOST
 
@@ -121,6 +125,30 @@ def test_asynchronous_statements_cancellation_and_timeouts(api):
     status, ended = api.await_end(url)
     assert (status, ended["code"], api.call("POST", f"{url}/cancel")[0]) == (422, "000604", 422)
     assert api.submit(LONG_WAIT, timeout=1)[0] == 408
+
+
+def test_a_key_pair_signs_the_calls(server, sql):
+    def encoded(data):
+        return base64.urlsafe_b64encode(data).rstrip(b"=")
+
+    key = rsa.generate_private_key(65537, 2048)
+    public = key.public_key().public_bytes(
+        serialization.Encoding.DER, serialization.PublicFormat.SubjectPublicKeyInfo
+    )
+    user = f"API_{uuid.uuid4().hex.upper()}"
+    sql(f"create user {user} rsa_public_key = '{base64.b64encode(public).decode()}'")
+    issuer = f"FIRN.{user}.SHA256:{base64.b64encode(hashlib.sha256(public).digest()).decode()}"
+    claims = {"iss": issuer, "sub": f"FIRN.{user}", "iat": int(time.time()), "exp": int(time.time()) + 600}
+    signed = b".".join(
+        encoded(json.dumps(part).encode()) for part in ({"alg": "RS256", "typ": "JWT"}, claims)
+    )
+
+    def api_with(signer):
+        signature = signer.sign(signed, padding.PKCS1v15(), hashes.SHA256())
+        return Api(server, (signed + b"." + encoded(signature)).decode())
+
+    assert api_with(key).data("select current_user()") == [[user]]
+    assert api_with(rsa.generate_private_key(65537, 2048)).submit("select 1")[0] == 401
 
 
 def test_refusals(server, connection, api):
