@@ -132,7 +132,7 @@ STATEMENTS = {
     "select * from {d}.information_schema.tables": DATABASE,
     "create pipe ~new as copy into ~t from @~files": creates("pipe")
     + "; insert on table t; read on stage files",
-    "alter pipe ~feed refresh": f"{SCHEMA}; operate on pipe feed; insert on table t; read on stage source",
+    "alter pipe ~feed refresh": f"{COMPUTE}; operate on pipe feed; insert on table t; read on stage source",
     "select system$pipe_status('~feed')": f"{SCHEMA}; monitor on pipe feed",
     "drop pipe ~feed": owns("pipe feed"),
     "select system$export_iceberg('~t')": owns("table t"),
