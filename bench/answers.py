@@ -60,7 +60,8 @@ def difference(
     if problem := first_mismatch(canonical(actual.rows), canonical(expected.rows), tolerance):
         return problem
 
-    keys = [expected.columns.index(name) for name in ordered_by]
+    names = [name.lower() for name in expected.columns]
+    keys = [names.index(name.lower()) for name in ordered_by]
 
     def sort_keys(rows: list[Row]) -> list[Row]:
         return [tuple(row[at] for at in keys) for row in rows]
