@@ -34,7 +34,7 @@ from tools.environments import ENVIRONMENT_OF_DRIVER, python_of
 from tools.lint import lint
 from tools.package import make_archive
 from tools.server import Server, firn_environment, firn_program
-from tools.workspace import ROOT
+from tools.workspace import CORES, ROOT
 
 
 def become(program: Path, *arguments: str) -> NoReturn:
@@ -70,13 +70,15 @@ def test_command(options: argparse.Namespace) -> int:
         ensure_built(options, "firn")
         return subprocess.call(pytest)
     ensure_built(options)
-    ctest = ["ctest", "--output-on-failure", "--no-tests=error", "--timeout", "900"]
+    ctest = ["ctest", "--output-on-failure", "--no-tests=error", f"-j{CORES}", "--timeout", "900"]
     with running_back_ends() as back_ends:
         environment = firn_environment() | back_ends.minio.credentials
         environment["FIRN_TEST_POSTGRES_URL"] = back_ends.postgres_url
         environment["FIRN_TEST_S3_ENDPOINT"] = back_ends.minio.endpoint
         unit_status = subprocess.call(ctest, cwd=build.build_folder(options.preset), env=environment)
-    return subprocess.call(pytest, cwd=ROOT) or unit_status
+    # Tests often wait for a disk or a clock, so one process more than there are cores keeps them busy.
+    side_by_side = ["--numprocesses", str(min(CORES + 1, 8)), "--dist", "loadfile", "--durations", "15"]
+    return subprocess.call([*pytest, *side_by_side], cwd=ROOT) or unit_status
 
 
 def cases_command(options: argparse.Namespace) -> int:
