@@ -6,6 +6,7 @@ import statistics
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -88,7 +89,7 @@ def run(options: argparse.Namespace) -> bool:
         print(f"{workload.name}. Milliseconds of one run, each on a new server with an empty cache.")
         if options.delay:
             return compare(
-                workload, ("delayed", "direct"), lambda *run: in_firn(*run, options.delay / 1000), in_firn
+                workload, ("delayed", "direct"), partial(in_firn, delay=options.delay / 1000), in_firn
             )
         files = partitions_by_table(server, workload)
 

@@ -73,7 +73,7 @@ def run(options: argparse.Namespace) -> bool:
         median, p99 = statistics.median(idle), statistics.quantiles(lookups, n=100)[98]
         print(f"{sum(map(len, seconds)):,} statements without an error. Resident MB over time: {resident}.")
         print(
-            f"A lookup: idle median {median * 1000:.1f} ms, p99 {p99 * 1000:.1f} ms, ratio {p99 / median:.1f}."
+            f"Lookups: idle median {median * 1000:.1f} ms, p99 {p99 * 1000:.1f} ms, {p99 / median:.1f} times."
         )
         [(rows,)] = cursor.execute("select count(*) from events").fetchall()
         return bool(rows == sum(map(len, seconds[1::8])))

@@ -14,7 +14,7 @@ WORDS = (
     "slope snow summit tarn tent thaw timber trail tundra valley weather winter"
 )
 
-# Every value is a function of the row's number. `skew` draws from 0 up to `most`, the low values far more often.
+# Every value is a function of the row's number. `skew` draws below `most`, low values far more often.
 MACROS = f"""
 create macro uniform(n, salt) as (hash(n, salt) >> 11) / 9007199254740992.0;
 create macro pick(n, salt, most) as floor(uniform(n, salt) * most)::bigint;
@@ -33,23 +33,27 @@ with views as (
          pick(visit, 3, $rows // 4)) as person, site * 1000003 + skew(n, 4, $rows // 10) as page,
          timestamp '2024-07-01' + to_seconds(n * 2678400 // $rows + pick(n, 5, 600)) as moment
   from range($rows) numbers(n))
-select (hash(n, 6) >> 1)::bigint as view_id, moment as viewed_at, moment::date as viewed_on, site::int as site_id,
+select (hash(n, 6) >> 1)::bigint as view_id, moment as viewed_at, moment::date as viewed_on,
+  site::int as site_id,
   (hash(person) >> 1)::bigint as user_id, visit as visit_id, (hash(person, 7) >> 33)::int as client_ip,
   skew(person, 8, 3000)::int as region_id, address(site, page) as url, (hash(page) >> 1)::bigint as url_hash,
-  phrase(page, ' ') || ' - ' || if(page % 211 = 7, 'Partner offers', 'Guides and reviews') || ' ' || page % 9973
-    as title,
+  phrase(page, ' ') || ' - ' || if(page % 211 = 7, 'Partner offers', 'Guides and reviews')
+    || ' ' || page % 9973 as title,
   if(n % 5 = 0, '', address(skew(visit, 9, 50000), skew(n, 10, $rows // 5))) as referer,
   if(pick(visit, 11, 8) = 0, phrase(skew(visit, 12, $rows), ' ') || ' ' || skew(visit, 12, $rows) % 100, '')
     as search_phrase,
   if(pick(visit, 11, 8) = 0, 1 + skew(visit, 13, 40), 0)::smallint as search_engine,
   if(pick(n, 14, 150) = 0, 1 + skew(n, 15, 20), 0)::smallint as ad_network,
   if(person % 15 = 0, word(skew(person, 16, 150), 17) || ' ' || skew(person, 16, 150), '') as phone_model,
-  'Browser/' || skew(person, 18, 120) || ' (' || word(skew(person, 19, 12), 20) || '; rendering engine)' as agent,
-  left(word(skew(person, 21, 60), 22), 2) as language, (800 + 40 * skew(person, 23, 60))::smallint as screen_width,
+  'Browser/' || skew(person, 18, 120) || ' (' || word(skew(person, 19, 12), 20) || '; rendering engine)'
+    as agent,
+  left(word(skew(person, 21, 60), 22), 2) as language,
+  (800 + 40 * skew(person, 23, 60))::smallint as screen_width,
   (600 + 20 * skew(person, 23, 60))::smallint as screen_height, (pick(n, 24, 14) = 0)::smallint as is_refresh,
   (pick(n, 25, 30) = 0)::smallint as is_link, skew(visit, 26, 9)::smallint as traffic_source,
   if(pick(n, 27, 40) = 0, 404, 200)::smallint as status, skew(n, 28, 30000)::int as load_millis,
-  skew(n, 29, 5000000)::int as body_bytes, if(pick(n, 30, 50) = 0, skew(n, 31, 90000), null)::int as order_cents,
+  skew(n, 29, 5000000)::int as body_bytes,
+  if(pick(n, 30, 50) = 0, skew(n, 31, 90000), null)::int as order_cents,
   if(pick(visit, 32, 20) = 0, 'campaign-' || phrase(skew(visit, 33, 900), '-'), '') as campaign
 from views
 """
@@ -95,8 +99,8 @@ QUERIES = {
         "count(*), min(url), min(title), count(distinct user_id)",
         "title like '%Partner%' and url not like '%.example/ski%' and search_phrase <> ''",
     ),
-    "wide": "select view_id, url, title, referer, agent, campaign, visit_id, load_millis, body_bytes from views"
-    " where url like '%partner%' order by viewed_at, view_id limit 10",
+    "wide": "select view_id, url, title, referer, agent, campaign, visit_id, load_millis, body_bytes"
+    " from views where url like '%partner%' order by viewed_at, view_id limit 10",
     "latest": "select search_phrase from views where search_phrase <> ''"
     " order by viewed_at desc, search_phrase limit 10",
     "first": "select search_phrase from views where search_phrase <> '' order by search_phrase limit 10",

@@ -75,7 +75,9 @@ void RowCollector::Push(Batch batch, Task task) {
   slot.memory.Grow(bytes);
   slot.batches.emplace_back(task.morsel, std::move(batch));
   if (!file_) return;
-  if (!spills_ && pressure_.MustSpill(held_ += bytes, to_come_ += to_come)) spills_ = true;
+  held_ += bytes;
+  to_come_ += to_come;
+  if (!spills_ && pressure_.MustSpill(held_, to_come_)) spills_ = true;
   if (spills_ && slot.memory.bytes() >= std::min(pressure_.buffer_bytes(), kLargestBlock)) Spill(slot);
 }
 

@@ -29,8 +29,8 @@ QUERIES = [
     "select count(distinct wide), sum(wide), sum(sparse * 100000), min(wide), max(ratio) from t",
     "select tag, few, sum(n) from t group by rollup (tag, few) order by 1, 2, 3",
     *(
-        f"select count(*), sum(a.n), sum(b.n), max(b.text), count(b.tag) from (select * from t where few < 4) a"
-        f" {kind} join (select * from t where n % 3 = 0) b on {on}"
+        f"select count(*), sum(a.n), sum(b.n), max(b.text), count(b.tag)"
+        f" from (select * from t where few < 4) a {kind} join (select * from t where n % 3 = 0) b on {on}"
         for kind in ("inner", "left", "full")
         for on in ("a.n = b.n", "a.run = b.scattered", "a.wide = b.wide", "a.text = b.text and a.n < b.n")
     ),

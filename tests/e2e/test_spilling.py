@@ -10,7 +10,8 @@ TABLES = [
        'a rather long text, number ' || (n * 7919 % 30011) words, (n * 31 % 1000) / 8 price
        from (select seq8() n from table(generator(rowcount => 60000)))""",
     """create table b as select n * 2 id, iff(n % 2 = 0, -1, nullif(n % 9001, 6)) hot,
-       'a rather long text, number ' || n words from (select seq8() n from table(generator(rowcount => 40000)))""",
+       'a rather long text, number ' || n words
+       from (select seq8() n from table(generator(rowcount => 40000)))""",
     "create table c as select * from values (7, 10), (-1, 50000), (null, 1), (123456, 2), (9, -5) v(hot, id)",
 ]
 JOINS = [
@@ -20,8 +21,8 @@ JOINS = [
         f"a l {kind} join b r on l.id = r.id",
         f"a l {kind} join b r on l.words = r.words and l.id > r.id",
         f"a l {kind} join b r on l.hot = r.hot",
-        f"a l {kind} join (select id + 59999 id, 7 hot from b) r on l.hot = r.hot and l.id >= r.id and l.id > 59990"
-        " where l.id > 59900 or l.id is null",
+        f"a l {kind} join (select id + 59999 id, 7 hot from b) r on l.hot = r.hot and l.id >= r.id"
+        " and l.id > 59990 where l.id > 59900 or l.id is null",
     )
 ]
 QUERIES = [
@@ -34,7 +35,8 @@ QUERIES = [
     "select hash_agg(id, (select words from a where a.id = b.id)) from b",
     "select count(*) from (select words from a intersect select words from b)",
     "select hash_agg(*) from (select words, count(*), sum(price), min(id), max(hot) from a group by 1)",
-    "select hash_agg(*) from (select hot, count(distinct words), count_if(id > 99), median(id) from a group by 1)",
+    """select hash_agg(*)
+       from (select hot, count(distinct words), count_if(id > 99), median(id) from a group by 1)""",
     "select hash_agg(*) from (select few, listagg(words) within group (order by id) from a group by 1)",
     "select hash_agg(*) from (select few, hot, sum(id) from a group by rollup (few, hot))",
     "select count(distinct words), count(distinct id), count(*) from a",

@@ -84,15 +84,16 @@ TEST(ResultEncoding, BeforeTheEpochJsonIsSignedAndArrowFloors) {
 }
 
 TEST(ResultChunks, CoverEveryRowOnceAndBoundTheirJson) {
-  const Vector values = Vector::Constant(Value::String("0123456789"), Type::Binary(), 700);
-  const ResultSet result = OneColumn(Type::Binary(), {values, values});
-  const std::vector<Chunk> chunks = CutIntoChunks(result, 100, 4000);
-  EXPECT_EQ(chunks.front().range.rows, 4);
+  const Vector values = Vector::Constant(Value::String("0123456789"), Type::Binary(), 1400);
+  const ResultSet result = OneColumn(Type::Binary(), {values});
+  const std::vector<Chunk> chunks = CutIntoChunks(result.columns, result.batches[0], 4000);
+  const size_t row_bytes = chunks.front().bytes / chunks.front().range.rows;
+  EXPECT_GE(chunks.front().bytes, 4000);
   size_t next = 0;
   for (const Chunk& chunk : chunks) {
     EXPECT_EQ(chunk.range.offset, next);
     EXPECT_GE(chunk.bytes, Json(result, chunk.range).size());
-    EXPECT_LE(chunk.bytes, 4000);
+    EXPECT_LT(chunk.bytes, 4000 + row_bytes);
     next += chunk.range.rows;
   }
   EXPECT_EQ(next, 1400);
