@@ -35,8 +35,9 @@ struct OpenParts {
     std::unordered_set<Uuid> here;
     std::unordered_set<Uuid> shared;
     for (const ManifestLink& link : links) here.insert(link.id);
-    std::erase_if(other.links,
-                  [&](const ManifestLink& link) { return here.contains(link.id) && shared.insert(link.id).second; });
+    std::erase_if(other.links, [&](const ManifestLink& link) {
+      return here.contains(link.id) && shared.insert(link.id).second;
+    });
     std::erase_if(links, [&](const ManifestLink& link) { return shared.contains(link.id); });
   }
 

@@ -60,7 +60,8 @@ struct Outcome {
   std::vector<ResultChunk> result_chunks;  ///< In order. See PhysicalPlan::result.
   std::vector<UnloadedFile> unloaded;
   std::vector<uint64_t> sequence_values_taken;  ///< One for each of PhysicalPlan::sequences.
-  FIRN_FIELDS(counters, written, loaded, changes, scan_balance, result_chunks, unloaded, sequence_values_taken)
+  FIRN_FIELDS(counters, written, loaded, changes, scan_balance, result_chunks, unloaded,
+              sequence_values_taken)
 
   /// Adds another worker's share.
   void Merge(Outcome other);

@@ -6,8 +6,8 @@
 #include <charconv>
 
 #include "base/error_codes.h"
-#include "protocol/console_routes.h"
 #include "protocol/channel_routes.h"
+#include "protocol/console_routes.h"
 #include "protocol/driver_replies.h"
 #include "protocol/driver_requests.h"
 #include "protocol/result_chunks.h"

@@ -170,8 +170,8 @@ void NoteContext(Query& query, const SessionState& state) {
   });
 }
 
-ast::StatementPtr ParseRequest(std::string_view text, const QueryRequest& request,
-                               const SessionState& state, const std::vector<std::string>& earlier) {
+ast::StatementPtr ParseRequest(std::string_view text, const QueryRequest& request, const SessionState& state,
+                               const std::vector<std::string>& earlier) {
   const auto text_of = [&](const ExprPtr& constant) -> std::optional<std::string> {
     if (constant == nullptr) return std::nullopt;
     return FormatValue(constant->value, constant->type, state.parameters.overrides());
@@ -190,7 +190,8 @@ ast::StatementPtr ParseRequest(std::string_view text, const QueryRequest& reques
     return found->second.values.front();
   };
   try {
-    return ParseStatement(text, {state.parameters.GetBoolean("QUOTED_IDENTIFIERS_IGNORE_CASE"), variable, bind, earlier});
+    return ParseStatement(
+        text, {state.parameters.GetBoolean("QUOTED_IDENTIFIERS_IGNORE_CASE"), variable, bind, earlier});
   } catch (const Error& error) {
     throw WithoutSecrets(error, text);
   }

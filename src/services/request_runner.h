@@ -19,7 +19,9 @@ void RunRequest(Account& account, SessionRegistry& sessions, Session& session, c
 /// Tells the history where, and as whom, `query` runs.
 void NoteContext(Query& query, const SessionState& state);
 
-/// One statement of `request`, with the variables and bind values that stand for names in place. `earlier` are the ids of the statements before it in a chain of `->>`.
-ast::StatementPtr ParseRequest(std::string_view text, const QueryRequest& request, const SessionState& state, const std::vector<std::string>& earlier = {});
+/// One statement of `request`, with the variables and bind values that stand for names in place. `earlier`
+/// are the ids of the statements before it in a chain of `->>`.
+ast::StatementPtr ParseRequest(std::string_view text, const QueryRequest& request, const SessionState& state,
+                               const std::vector<std::string>& earlier = {});
 
 }  // namespace firn

@@ -16,9 +16,9 @@ struct Securable {
   enum class Scope : uint8_t { kOne, kAll, kFuture };
 
   Scope scope = Scope::kOne;
-  std::string type;                                ///< Singular and in upper case: "ACCOUNT", "FILE FORMAT".
-  Name name;                                       ///< Of the object; for ALL and FUTURE, of the container.
-  bool in_database = false;                        ///< The container is a database, not a schema.
+  std::string type;          ///< Singular and in upper case: "ACCOUNT", "FILE FORMAT".
+  Name name;                 ///< Of the object; for ALL and FUTURE, of the container.
+  bool in_database = false;  ///< The container is a database, not a schema.
 };
 
 struct Grantee {

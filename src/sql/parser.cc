@@ -80,8 +80,7 @@ ast::StatementPtr ReadStatement(Cursor& in) {
   for (const StatementRule& rule : kStatementRules) {
     if (in.Accept(rule.opening)) return in.Finish(rule.read_rest(in), start);
   }
-  in.Refuse({"EXECUTE ALERT", "EXECUTE NOTEBOOK",
-             "EXECUTE JOB SERVICE", "EXECUTE DBT PROJECT"});
+  in.Refuse({"EXECUTE ALERT", "EXECUTE NOTEBOOK", "EXECUTE JOB SERVICE", "EXECUTE DBT PROJECT"});
   in.Fail();
 }
 

@@ -72,8 +72,8 @@ class Attempt {
       ForEachWorker([&](uint32_t rank) {
         if (is_prepared_[rank] != 0) FinishOne(rank);
       });
-    } catch (
-        const Error&) {  // NOLINT(bugprone-empty-catch): a worker out of reach gives the query up by itself.
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+      // A worker out of reach gives the query up by itself.
     }
   }
 

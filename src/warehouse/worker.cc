@@ -75,7 +75,7 @@ struct Worker::State {
 
   /// Requests of other workers, which may still come after the query has ended here.
   template <class Message, class Reply>
-  std::string ServePeer(std::string_view body, Reply if_ended) {
+  std::string ServePeer(std::string_view body, const Reply& if_ended) {
     const auto request = Deserialize<Message>(body);
     const std::shared_ptr<QueryShare> share = Find(request.query);
     return Serialize(share ? share->Handle(request) : if_ended);

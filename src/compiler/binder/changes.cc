@@ -118,30 +118,32 @@ Relation ReadChanges(const ObjectPtr& source, const ast::NamedTable& table, cons
   if (source->kind == ObjectKind::kStream)
     throw Error(errors::kInvalidStatement, "CHANGES cannot be applied to a stream.", table.position);
   context.volatile_part = "CHANGES";
-  const changes::Information information = table.changes == Asked::kDefault ? changes::Information::kMinimumDelta
-                                           : table.changes == Asked::kFullLog ? changes::Information::kFullLog
-                                                                              : changes::Information::kAppendOnly;
+  const changes::Information information =
+      table.changes == Asked::kDefault   ? changes::Information::kMinimumDelta
+      : table.changes == Asked::kFullLog ? changes::Information::kFullLog
+                                         : changes::Information::kAppendOnly;
   const changes::Definition definition = BindChangeSource(source, inputs);
   AddSourceUses(definition, environment);
   changes::CheckHasChanges(*source, definition, information);
 
   const Point start = BindTimePoint(*table.at, inputs);
-  const Point end =
-      table.end ? BindTimePoint(*table.end, inputs) : environment.at.value_or(catalog.point());
+  const Point end = table.end ? BindTimePoint(*table.end, inputs) : environment.at.value_or(catalog.point());
   if (end.commit < start.commit)
     throw Error(errors::kInvalidParameter, "The END of CHANGES is before its start.", table.position);
   changes::CheckReadable(catalog, definition, start, end.commit);
-  return Embedding(context).Of(changes::QueryChanges(definition, information, {start.commit, end.commit}, catalog, context.settings()));
+  return Embedding(context).Of(changes::QueryChanges(definition, information, {start.commit, end.commit},
+                                                     catalog, context.settings()));
 }
 
 Relation ReadStream(const ObjectPtr& stream, const Environment& environment) {
   BindContext& context = environment.context;
   const BindInputs& inputs = context.inputs();
   if (context.is_definition || !inputs.hooks.stream) {
-    throw Error(errors::kInvalidStatement,
-                fmt::format("Stream '{}' cannot be read by a dynamic table, a materialized view, or a view whose "
-                            "changes are tracked.",
-                            stream->name));
+    throw Error(
+        errors::kInvalidStatement,
+        fmt::format("Stream '{}' cannot be read by a dynamic table, a materialized view, or a view whose "
+                    "changes are tracked.",
+                    stream->name));
   }
   const StreamRead read = inputs.hooks.stream(stream);
   changes::CheckNotStale(inputs.catalog, *read.stream);
@@ -167,9 +169,10 @@ Relation ReadMaterializedView(const ObjectPtr& view, BindContext& context) {
 
 void CheckInitialized(const Object& table, const Snapshot& catalog) {
   if (table.kind != ObjectKind::kDynamicTable || changes::Materialization::Of(table).data_time) return;
-  throw Error(kNotInitialized, fmt::format("Dynamic Table '{}' is not initialized. Please run a manual refresh or "
-                                           "wait for a scheduled refresh before querying.",
-                                           catalog.QualifiedName(table)));
+  throw Error(kNotInitialized,
+              fmt::format("Dynamic Table '{}' is not initialized. Please run a manual refresh or "
+                          "wait for a scheduled refresh before querying.",
+                          catalog.QualifiedName(table)));
 }
 
 }  // namespace binder

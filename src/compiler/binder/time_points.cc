@@ -28,7 +28,8 @@ Int128 UtcNanos(const ExprPtr& constant, Settings settings) {
 /// The stream's frontier. Its time is the present, since the stream may hold more history than is retained.
 Point PointOfStream(const std::string& name, const BindInputs& inputs) {
   const Snapshot& catalog = inputs.catalog;
-  const ObjectPtr stream = ResolveObject(catalog, inputs.session.names, ObjectKind::kStream, ParseName(name), "SELECT");
+  const ObjectPtr stream =
+      ResolveObject(catalog, inputs.session.names, ObjectKind::kStream, ParseName(name), "SELECT");
   CheckKind(*stream, ObjectKind::kStream);
   return {changes::FrontierOf(*stream).commit, catalog.point().time};
 }
@@ -48,7 +49,8 @@ Point BindTimePoint(const ast::TimePoint& clause, const BindInputs& inputs) {
     if (inputs.binds.may_be_missing) return catalog.point();
     throw Error(errors::kInvalidParameter, "The point of AT or BEFORE cannot be NULL.", position);
   }
-  if (clause.kind == Kind::kStream) return PointOfStream(Convert(constant, Type::Text(), settings).string(), inputs);
+  if (clause.kind == Kind::kStream)
+    return PointOfStream(Convert(constant, Type::Text(), settings).string(), inputs);
   if (clause.kind == Kind::kStatement) {
     const std::string text = Convert(constant, Type::Text(), settings).string();
     const std::optional<Uuid> statement = Uuid::Parse(text);

@@ -20,7 +20,11 @@ constexpr ErrorKind kNotTracked{91913, "22000", true};
 class ChangeQuery {
  public:
   ChangeQuery(const Definition& definition, const Snapshot& catalog, const Settings& settings)
-      : definition_(definition), catalog_(catalog), settings_(settings), builder_(definition), marks_(builder_) {}
+      : definition_(definition),
+        catalog_(catalog),
+        settings_(settings),
+        builder_(definition),
+        marks_(builder_) {}
 
   BoundQuery Plan(Information information, Interval interval) && {
     std::vector<Column> output = definition_.query.plan.output;
@@ -33,9 +37,10 @@ class ChangeQuery {
       metadata.push_back({output.back(), std::move(value)});
     };
     const Type action = Type::Text(6);
-    add("METADATA$ACTION", MakeCase({MakeColumn(marks_.is_added), MakeConstant(Value::String("INSERT"), action),
-                                     MakeConstant(Value::String("DELETE"), action)},
-                                    action));
+    add("METADATA$ACTION",
+        MakeCase({MakeColumn(marks_.is_added), MakeConstant(Value::String("INSERT"), action),
+                  MakeConstant(Value::String("DELETE"), action)},
+                 action));
     add("METADATA$ISUPDATE", MakeColumn(marks_.is_update));
     add("METADATA$ROW_ID", Invoke("row_id_text", {MakeColumn(definition_.row_id)}, Type::Text(40)));
     PlanPtr rows;
@@ -59,13 +64,15 @@ class ChangeQuery {
     std::vector<TableDelta> deltas;
     for (const ScannedTable& input : definition_.query.tables) {
       const ObjectId table = input.table->id;
-      deltas.push_back(information == Information::kAppendOnly
-                           ? TableDelta::Appended(catalog_, table, interval.from, interval.to)
-                           : TableDelta::Net(catalog_, table, interval.from, catalog_.HeldVersion(table, interval.to)));
+      deltas.push_back(
+          information == Information::kAppendOnly
+              ? TableDelta::Appended(catalog_, table, interval.from, interval.to)
+              : TableDelta::Net(catalog_, table, interval.from, catalog_.HeldVersion(table, interval.to)));
     }
     Delta delta;
     if (information == Information::kInitialRows) {
-      delta.added = Differentiator(definition_, deltas, builder_).Rows(*definition_.query.plan.root, Part::kBefore);
+      delta.added =
+          Differentiator(definition_, deltas, builder_).Rows(*definition_.query.plan.root, Part::kBefore);
     } else {
       delta = Differentiate(definition_, deltas, settings_, builder_);
     }
@@ -101,17 +108,19 @@ class ChangeQuery {
 
 void CheckHasChanges(const Object& source, const Definition& definition, Information information) {
   if (!definition.obstacle.empty()) {
-    throw Error(kNoDerivative,
-                fmt::format("Change tracking is not supported on queries with {0}, so the changes of '{1}' cannot "
-                            "be computed. Remove that from its query, or use a dynamic table with REFRESH_MODE = "
-                            "FULL.",
-                            definition.obstacle, source.name));
+    throw Error(
+        kNoDerivative,
+        fmt::format("Change tracking is not supported on queries with {0}, so the changes of '{1}' cannot "
+                    "be computed. Remove that from its query, or use a dynamic table with REFRESH_MODE = "
+                    "FULL.",
+                    definition.obstacle, source.name));
   }
   if (information == Information::kAppendOnly && !IsMonotonic(*definition.query.plan.root)) {
-    throw Error(kNoDerivative,
-                fmt::format("View '{}' has no append-only changes: it groups, has a window, a subquery or an outer "
-                            "join, so an insertion can remove its rows. Ask for the default changes instead.",
-                            source.name));
+    throw Error(
+        kNoDerivative,
+        fmt::format("View '{}' has no append-only changes: it groups, has a window, a subquery or an outer "
+                    "join, so an insertion can remove its rows. Ask for the default changes instead.",
+                    source.name));
   }
 }
 
@@ -129,10 +138,11 @@ bool WasTracked(const Snapshot& catalog, const Object& object, Interval interval
 void CheckReadable(const Snapshot& catalog, const Definition& source, Point start, CommitNumber end) {
   const auto check_tracked = [&](const Object& object) {
     if (WasTracked(catalog, object, {start.commit, end})) return;
-    throw Error(kNotTracked,
-                fmt::format("Change tracking is not enabled or has been missing for the time range requested on {0} "
-                            "'{1}'. Run ALTER {2} {1} SET CHANGE_TRACKING = TRUE, and ask for changes after that.",
-                            AsciiLower(KindName(object.kind)), object.name, KindName(object.kind)));
+    throw Error(
+        kNotTracked,
+        fmt::format("Change tracking is not enabled or has been missing for the time range requested on {0} "
+                    "'{1}'. Run ALTER {2} {1} SET CHANGE_TRACKING = TRUE, and ask for changes after that.",
+                    AsciiLower(KindName(object.kind)), object.name, KindName(object.kind)));
   };
   for (const ScannedTable& input : source.query.tables) {
     catalog.VersionAt(input.table->id, start);

@@ -29,8 +29,8 @@ bool WasTracked(const Snapshot& catalog, const Object& object, Interval interval
 /// tracked from then up to the commit `end`.
 void CheckReadable(const Snapshot& catalog, const Definition& source, Point start, CommitNumber end);
 
-/// The changes of `definition`: its columns, then those of METADATA$. Throws errors::kTimeTravelUnavailable if
-/// a table's history is gone. Requires: CheckHasChanges.
+/// The changes of `definition`: its columns, then those of METADATA$. Throws errors::kTimeTravelUnavailable
+/// if a table's history is gone. Requires: CheckHasChanges.
 BoundQuery QueryChanges(const Definition& definition, Information information, Interval interval,
                         const Snapshot& catalog, const Settings& settings);
 

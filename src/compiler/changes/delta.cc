@@ -50,14 +50,14 @@ bool PrefersEnds(const Definition& definition, std::span<const TableDelta> delta
   if (size.changed == 0 || std::ranges::any_of(deltas, &TableDelta::appends)) return false;
   if (settings.Get("TEST_COMPARE_ENDS", "false") == "true") return true;
   if (size.changed < kFewChangedRows || size.changed < size.total / kSmallShare) return false;
-  return CombinesRows(*definition.query.plan.root) &&
-         EstimatedCost(definition, deltas, true, settings) < EstimatedCost(definition, deltas, false, settings);
+  return CombinesRows(*definition.query.plan.root) && EstimatedCost(definition, deltas, true, settings) <
+                                                          EstimatedCost(definition, deltas, false, settings);
 }
 
 }  // namespace
 
-Delta Differentiate(const Definition& definition, std::span<const TableDelta> deltas, const Settings& settings,
-                    PlanBuilder& builder) {
+Delta Differentiate(const Definition& definition, std::span<const TableDelta> deltas,
+                    const Settings& settings, PlanBuilder& builder) {
   return Build(definition, deltas, PrefersEnds(definition, deltas, settings), builder);
 }
 
@@ -65,7 +65,8 @@ PlanPtr MinimumDelta(Delta delta, const std::vector<Column>& columns, const Colu
                      const ChangeMarks& marks, PlanBuilder& builder) {
   if (!delta.removed || !delta.added) {
     const bool is_added = delta.added != nullptr;
-    PlanPtr rows = Extended(std::move(is_added ? delta.added : delta.removed), marks.is_added, MakeBoolean(is_added));
+    PlanPtr rows =
+        Extended(std::move(is_added ? delta.added : delta.removed), marks.is_added, MakeBoolean(is_added));
     return Extended(std::move(rows), marks.is_update, MakeBoolean(false));
   }
   auto window = MakePlan<WindowNode>(

@@ -14,8 +14,8 @@ struct Delta {
 };
 
 /// The derivative of `definition`, or its two ends if comparing those is estimated to cost less.
-Delta Differentiate(const Definition& definition, std::span<const TableDelta> deltas, const Settings& settings,
-                    PlanBuilder& builder);
+Delta Differentiate(const Definition& definition, std::span<const TableDelta> deltas,
+                    const Settings& settings, PlanBuilder& builder);
 
 /// The columns that say what became of a row.
 struct ChangeMarks {

@@ -70,7 +70,8 @@ PlanPtr Differentiator::Rows(PlanNode& node, Part part) {
   }
 }
 
-PlanPtr Differentiator::ScanFiles(const ScanNode& scan, const TableVersionPtr& files, std::string_view label) {
+PlanPtr Differentiator::ScanFiles(const ScanNode& scan, const TableVersionPtr& files,
+                                  std::string_view label) {
   if (!files) return nullptr;
   const TableDelta& delta = deltas_[scan.table];
   PlanPtr node = ClonePlan(scan);
@@ -86,9 +87,11 @@ PlanPtr Differentiator::ScanFiles(const ScanNode& scan, const TableVersionPtr& f
   const ExprPtr origin_row = hidden(kOriginRowField, "METADATA$ORIGIN_ROW");
   const ExprPtr file = hidden(kCurrentFileField, "METADATA$FILE");
   const ExprPtr row = hidden(kCurrentRowField, "METADATA$ROW");
-  if (delta.appends && files == delta.added) copy.filters.insert(copy.filters.begin(), MakeIsNull(origin_row));
-  return Extended(std::move(node), RowIdColumn(scan),
-                  RowIdOf({MakeCoalesce({origin_file, file}, file->type), MakeCoalesce({origin_row, row}, row->type)}));
+  if (delta.appends && files == delta.added)
+    copy.filters.insert(copy.filters.begin(), MakeIsNull(origin_row));
+  return Extended(
+      std::move(node), RowIdColumn(scan),
+      RowIdOf({MakeCoalesce({origin_file, file}, file->type), MakeCoalesce({origin_row, row}, row->type)}));
 }
 
 PlanPtr Differentiator::OfScan(ScanNode& scan, Part part) {
@@ -164,7 +167,8 @@ PlanPtr Differentiator::OfLeftDrivenJoin(JoinNode& join, Part part) {
   if (part == kKept) return Over(join, Restrict(JoinType::kAnti, std::move(kept), changed), right());
   PlanPtr affected = Over(join, Restrict(JoinType::kSemi, std::move(kept), changed),
                           Restrict(JoinType::kSemi, right(), changed, &Key::changed));
-  return builder_.Union(Over(join, Rows(join.input(0), part), right()), std::move(affected), OutputColumns(join));
+  return builder_.Union(Over(join, Rows(join.input(0), part), right()), std::move(affected),
+                        OutputColumns(join));
 }
 
 /// An aggregate's group or a window's partition is computed again if any of its rows changed.
@@ -214,7 +218,8 @@ const Differentiator::ChangedKeys& Differentiator::ChangedKeysOf(PlanNode& node)
   return changed_keys_[&node] = std::move(changed);
 }
 
-PlanPtr Differentiator::Restrict(JoinType type, PlanPtr rows, const ChangedKeys& changed, ExprPtr Key::* side) {
+PlanPtr Differentiator::Restrict(JoinType type, PlanPtr rows, const ChangedKeys& changed,
+                                 ExprPtr Key::* side) {
   if (!rows) return nullptr;
   if (!changed.any || changed.keys.empty())
     return changed.any == (type == JoinType::kSemi) ? std::move(rows) : nullptr;

@@ -15,8 +15,8 @@ namespace firn::changes {
 /// An operator's rows at the start of an interval are kKept and kRemoved; at its end, kKept and kAdded.
 /// The same row may be both removed and added.
 ///
-/// So every row of every part is one that the query really had. Signed rows would instead join an old row to a
-/// new one, and an expression could fail on a pair that never existed.
+/// So every row of every part is one that the query really had. Signed rows would instead join an old row to
+/// a new one, and an expression could fail on a pair that never existed.
 enum class Part : uint8_t { kBefore, kAfter, kKept, kRemoved, kAdded };
 
 /// Gives each part of an operator from the parts of its inputs: one rule to an operator.
@@ -55,7 +55,8 @@ class Differentiator {
   static std::vector<Key> KeysOf(const PlanNode& node);
   const ChangedKeys& ChangedKeysOf(PlanNode& node);
   /// The `rows` that have (kSemi) or lack (kAnti) one of the `changed` keys, as their `side`.
-  PlanPtr Restrict(JoinType type, PlanPtr rows, const ChangedKeys& changed, ExprPtr Key::* side = &Key::affected);
+  PlanPtr Restrict(JoinType type, PlanPtr rows, const ChangedKeys& changed,
+                   ExprPtr Key::* side = &Key::affected);
 
   const Definition& definition_;
   std::span<const TableDelta> deltas_;

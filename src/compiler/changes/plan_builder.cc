@@ -72,13 +72,16 @@ PlanPtr PlanBuilder::Minimize(PlanPtr removed, PlanPtr added, const std::vector<
   const Column sign = NewColumn(Type::Number(1));
   std::vector<Column> with_sign = columns;
   with_sign.push_back(sign);
-  auto net = MakePlan<AggregateNode>(Union(Extended(std::move(removed), sign, MakeInteger(-1, sign.type)),
-                                           Extended(std::move(added), sign, MakeInteger(1, sign.type)), with_sign));
+  auto net =
+      MakePlan<AggregateNode>(Union(Extended(std::move(removed), sign, MakeInteger(-1, sign.type)),
+                                    Extended(std::move(added), sign, MakeInteger(1, sign.type)), with_sign));
   const optimizer::ColumnMap renamed = Renumber(net->input());
   for (const Column& column : columns) net->keys.push_back({column, renamed.at(column.id)});
   const Column sum = NewColumn(Type::Number(13));
   net->aggregates.push_back({sum, {.function = "SUM", .args = {renamed.at(sign.id)}, .type = sum.type}});
-  const auto sum_is = [&](CompareOp op) { return MakeCompare(op, MakeColumn(sum), MakeInteger(0, sum.type)); };
+  const auto sum_is = [&](CompareOp op) {
+    return MakeCompare(op, MakeColumn(sum), MakeInteger(0, sum.type));
+  };
   return Extended(optimizer::WithFilter(std::move(net), {sum_is(CompareOp::kNotEqual)}), is_added,
                   sum_is(CompareOp::kGreater));
 }

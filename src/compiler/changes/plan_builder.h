@@ -22,7 +22,8 @@ struct SharedRows {
 /// Builds a query out of copies of a Definition's operators.
 ///
 /// A null plan stands for one that is known to have no rows. Every copy offers its original's columns under
-/// their own ids, so that the original's parent fits on top of it; where two copies meet, they are renumbered.
+/// their own ids, so that the original's parent fits on top of it; where two copies meet, they are
+/// renumbered.
 class PlanBuilder {
  public:
   explicit PlanBuilder(const Definition& definition);
@@ -40,7 +41,8 @@ class PlanBuilder {
   /// The `rows` whose `key` is (kSemi) or is not (kAnti) that of one of `others`, which offers it too.
   PlanPtr Match(JoinType type, PlanPtr rows, PlanPtr others, const Column& key);
   /// The rows that are in just one of the two, by all of `columns`. Offers those and `is_added`.
-  PlanPtr Minimize(PlanPtr removed, PlanPtr added, const std::vector<Column>& columns, const Column& is_added);
+  PlanPtr Minimize(PlanPtr removed, PlanPtr added, const std::vector<Column>& columns,
+                   const Column& is_added);
 
   /// The query that gives `output` from `root`. It needs what the definition does, and has no `columns`.
   BoundQuery Finish(PlanPtr root, std::vector<Column> output) &&;

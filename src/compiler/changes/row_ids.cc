@@ -26,7 +26,9 @@ bool FramesByValue(const WindowFunction& function) {
   return HasBound(function, FrameBound::Kind::kPeers) || HasBound(function, FrameBound::Kind::kValue);
 }
 
-bool PicksFromFrame(const WindowFunction& function) { return IsOneOf(function, {"FIRST_VALUE", "LAST_VALUE"}); }
+bool PicksFromFrame(const WindowFunction& function) {
+  return IsOneOf(function, {"FIRST_VALUE", "LAST_VALUE"});
+}
 
 class RowIdentifier {
  public:
@@ -146,7 +148,8 @@ class RowIdentifier {
     FIRN_CHECK(window.functions.size() == 1);
     WindowFunction& function = window.functions[0];
     if (IsOneOf(function, {"RANK", "DENSE_RANK", "PERCENT_RANK", "CUME_DIST"})) return id;
-    const bool is_positional = IsOneOf(function, {"ROW_NUMBER", "NTILE", "LAG", "LEAD"}) || PicksFromFrame(function);
+    const bool is_positional =
+        IsOneOf(function, {"ROW_NUMBER", "NTILE", "LAG", "LEAD"}) || PicksFromFrame(function);
     if (!is_positional) function.call = Repeatable(std::move(function.call));
     if (is_positional || (HasBound(function, FrameBound::Kind::kRows) && !FramesByValue(function)))
       window.order_by.push_back({MakeColumn(id)});

@@ -24,7 +24,8 @@ PlanNode& BelowProjections(PlanNode& node) {
 }
 
 PlanPtr UnderProjectionsOf(PlanNode& node, PlanPtr rows) {
-  return node.Is<ProjectNode>() ? Over(node, UnderProjectionsOf(node.input(), std::move(rows))) : std::move(rows);
+  return node.Is<ProjectNode>() ? Over(node, UnderProjectionsOf(node.input(), std::move(rows)))
+                                : std::move(rows);
 }
 
 /// The count of the values that `sum` adds up, or of the group's rows if it is null.
@@ -62,17 +63,21 @@ PlanPtr NegatedGroups(AggregateNode& aggregate, PlanPtr rows, PlanBuilder& build
 PlanPtr CombineGroups(const AggregateNode& aggregate, PlanPtr parts, PlanBuilder& builder) {
   const optimizer::ColumnMap renamed = builder.Renumber(*parts);
   auto combined = MakePlan<AggregateNode>(std::move(parts));
-  for (const Assignment& key : aggregate.keys) combined->keys.push_back({key.column, renamed.at(key.column.id)});
+  for (const Assignment& key : aggregate.keys)
+    combined->keys.push_back({key.column, renamed.at(key.column.id)});
   const auto has_some = [&](const AggregateCall* sum) {
-    return MakeCompare(CompareOp::kGreater, MakeColumn(FindCount(aggregate, CountFor(sum))->column), MakeInteger(0));
+    return MakeCompare(CompareOp::kGreater, MakeColumn(FindCount(aggregate, CountFor(sum))->column),
+                       MakeInteger(0));
   };
   std::vector<Assignment> sums;
   for (const auto& [column, call] : aggregate.aggregates) {
     const Column result = call.function == "SUM" ? builder.NewColumn(column.type) : column;
     combined->aggregates.push_back(
-        {result, {.function = *CombiningFunction(call), .args = {renamed.at(column.id)}, .type = column.type}});
+        {result,
+         {.function = *CombiningFunction(call), .args = {renamed.at(column.id)}, .type = column.type}});
     if (call.function == "SUM")
-      sums.push_back({column, MakeCase({has_some(&call), MakeColumn(result), MakeNull(column.type)}, column.type)});
+      sums.push_back(
+          {column, MakeCase({has_some(&call), MakeColumn(result), MakeNull(column.type)}, column.type)});
   }
   PlanPtr rows = std::move(combined);
   if (!aggregate.keys.empty()) rows = optimizer::WithFilter(std::move(rows), {has_some(nullptr)});
@@ -100,7 +105,8 @@ std::vector<Column> AddGroupState(Definition& definition) {
     if (output.call.function == "SUM") counts.push_back(CountFor(&output.call));
   }
   for (const AggregateCall& count : counts) {
-    if (FindCount(aggregate, count) == nullptr) aggregate.aggregates.push_back({plan.NewColumn(count.type), count});
+    if (FindCount(aggregate, count) == nullptr)
+      aggregate.aggregates.push_back({plan.NewColumn(count.type), count});
   }
   return OutputColumns(aggregate);
 }
@@ -113,8 +119,9 @@ std::optional<Delta> AccumulateGroups(const Definition& definition, std::span<co
   PlanPtr removed = differentiator.Rows(aggregate.input(), Part::kRemoved);
   if (removed && std::ranges::any_of(aggregate.aggregates, IsExtreme)) return std::nullopt;
   const std::vector<Column> columns = OutputColumns(aggregate);
-  PlanPtr steps = builder.Union(NegatedGroups(aggregate, std::move(removed), builder),
-                                Over(aggregate, differentiator.Rows(aggregate.input(), Part::kAdded)), columns);
+  PlanPtr steps =
+      builder.Union(NegatedGroups(aggregate, std::move(removed), builder),
+                    Over(aggregate, differentiator.Rows(aggregate.input(), Part::kAdded)), columns);
   if (!steps) return Delta();
 
   const SharedRows shared = builder.Share(std::move(steps), columns);

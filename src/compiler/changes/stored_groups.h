@@ -6,8 +6,8 @@
 
 #include "compiler/changes/delta.h"
 
-/// A stored GROUP BY of counts, sums and extremes is brought up to date by adding the aggregates of its input's
-/// delta to its rows. That costs what changed, even where every group did.
+/// A stored GROUP BY of counts, sums and extremes is brought up to date by adding the aggregates of its
+/// input's delta to its rows. That costs what changed, even where every group did.
 namespace firn::changes {
 
 /// If `definition` is such a query, makes it compute all that must be stored for this beside its output, and

@@ -18,7 +18,8 @@ constexpr ErrorKind kStaleStream{91901, "22000"};
 int ExtensionDays(const Snapshot& catalog, const Object& object) {
   if (const auto own = object.properties.find(kExtensionOption); own != object.properties.end())
     return std::stoi(own->second);
-  return object.id == kAccountObject ? kDefaultExtensionDays : ExtensionDays(catalog, *catalog.Find(object.parent));
+  return object.id == kAccountObject ? kDefaultExtensionDays
+                                     : ExtensionDays(catalog, *catalog.Find(object.parent));
 }
 
 HistoryHold HoldHistory(const Snapshot& catalog, const Object& table, CommitNumber from, int64_t time) {
@@ -75,8 +76,8 @@ void CheckNotStale(const Snapshot& catalog, const Object& stream) {
   if (const std::optional<std::string> why = WhyStale(catalog, stream)) throw StaleStream(stream, *why);
 }
 
-BoundQuery QueryStream(const Object& stream, const Definition& source, CommitNumber end, const Snapshot& catalog,
-                       const Settings& settings) {
+BoundQuery QueryStream(const Object& stream, const Definition& source, CommitNumber end,
+                       const Snapshot& catalog, const Settings& settings) {
   const StreamState state = StreamState::Of(stream);
   if (ObjectsUnder(source) != state.objects)
     throw StaleStream(stream, fmt::format("the names in '{}' now mean other objects", state.source_name));

@@ -48,7 +48,7 @@ Error StaleStream(const Object& stream, std::string_view why);
 void CheckNotStale(const Snapshot& catalog, const Object& stream);
 
 /// The rows of `stream` up to the commit `end`. Throws StaleStream. Requires: CheckNotStale.
-BoundQuery QueryStream(const Object& stream, const Definition& source, CommitNumber end, const Snapshot& catalog,
-                       const Settings& settings);
+BoundQuery QueryStream(const Object& stream, const Definition& source, CommitNumber end,
+                       const Snapshot& catalog, const Settings& settings);
 
 }  // namespace firn::changes

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "base/error_codes.h"
-#include "expr/aggregates/sketches.h"
 #include "expr/aggregates/repeatable.h"
+#include "expr/aggregates/sketches.h"
 #include "expr/typing.h"
 
 namespace firn {

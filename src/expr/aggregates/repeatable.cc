@@ -10,7 +10,7 @@ namespace firn {
 namespace {
 
 constexpr std::string_view kSortedPrefix = "SORTED_";
-constexpr std::string_view kOrderless[] = {"COUNT",     "SUM",        "MIN",      "MAX", "BITAND_AGG",
+constexpr std::string_view kOrderless[] = {"COUNT",     "SUM",        "MIN",      "MAX",       "BITAND_AGG",
                                            "BITOR_AGG", "BITXOR_AGG", "HASH_AGG", "OBJECT_AGG"};
 
 /// Sums doubles without error, as a list of parts whose bits do not overlap, and rounds once at the end.

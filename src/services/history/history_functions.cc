@@ -187,7 +187,8 @@ ResultSet QueryHistoryByWarehouse(const StatementContext& context, const TableCa
 ResultSet QueryOperatorStats(const StatementContext& context, const TableCall& call) {
   const Uuid id = QueryIdArgument(context, call);
   const std::optional<QueryRecord> record = context.account().history().FindRecord(id);
-  if (!record || !MayMonitorQuery(context.asker(), {record->origin, record->facts})) throw UnknownStatement(id);
+  if (!record || !MayMonitorQuery(context.asker(), {record->origin, record->facts}))
+    throw UnknownStatement(id);
   ResultBuilder rows({{"QUERY_ID"},
                       {"STEP_ID", kNumber},
                       {"OPERATOR_ID", kNumber},

@@ -43,16 +43,11 @@ constexpr View kViews[] = {
     {"VIEWS", Views},
 };
 
-constexpr std::string_view kMissingViews[] = {"ELEMENT_TYPES",
-                                              "EVENT_TABLES",
-                                              "EXTERNAL_TABLES",
-                                              "FIELDS",
-                                              "HYBRID_TABLES",
-                                              "INDEXES",
-                                              "INDEX_COLUMNS",
-                                              "PACKAGES",
-                                              "REPLICATION_DATABASES",
-                                              "TABLE_STORAGE_METRICS"};
+constexpr std::string_view kMissingViews[] = {"ELEMENT_TYPES",         "EVENT_TABLES",
+                                              "EXTERNAL_TABLES",       "FIELDS",
+                                              "HYBRID_TABLES",         "INDEXES",
+                                              "INDEX_COLUMNS",         "PACKAGES",
+                                              "REPLICATION_DATABASES", "TABLE_STORAGE_METRICS"};
 
 }  // namespace
 

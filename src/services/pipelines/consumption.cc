@@ -15,8 +15,8 @@ namespace {
 
 bool ConsumesStreams(const ast::Statement& statement) {
   using enum ast::StatementKind;
-  return std::ranges::contains(std::initializer_list{kInsert, kMultiInsert, kUpdate, kDelete, kMerge, kCreateTable,
-                                                     kCopyIntoTable, kCopyIntoStage},
+  return std::ranges::contains(std::initializer_list{kInsert, kMultiInsert, kUpdate, kDelete, kMerge,
+                                                     kCreateTable, kCopyIntoTable, kCopyIntoStage},
                                statement.kind);
 }
 
@@ -26,10 +26,11 @@ void Consume(StatementContext& context, const StreamRead& read) {
   changes::StreamState state = changes::StreamState::Of(stream);
   if (state.consumer == transaction.id()) return;
   if (state.consumer != changes::StreamState::Of(*read.stream).consumer) {
-    throw Error(errors::kConflict,
-                fmt::format("Stream '{}' was consumed by another transaction after this one read it. Roll back and "
-                            "try again.",
-                            stream.name));
+    throw Error(
+        errors::kConflict,
+        fmt::format("Stream '{}' was consumed by another transaction after this one read it. Roll back and "
+                    "try again.",
+                    stream.name));
   }
   Point frontier = changes::FrontierOf(stream);
   if (!std::exchange(state.shows_initial_rows, false))
@@ -64,7 +65,8 @@ void TrackStreams(StatementContext& context, const ast::Statement& statement, Pr
     for (const auto& [id, read] : context.stream_reads()) {
       if (consumes) Consume(context, read);
     }
-    for (const auto& [id, read] : context.stream_reads()) context.session().transaction().streams().Note(read);
+    for (const auto& [id, read] : context.stream_reads())
+      context.session().transaction().streams().Note(read);
   };
 }
 

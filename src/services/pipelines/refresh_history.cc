@@ -34,8 +34,9 @@ void RefreshHistory::Add(const std::vector<RefreshRecord>& refreshes) const {
   std::vector<KeyValue> entries;
   entries.reserve(refreshes.size());
   for (const RefreshRecord& refresh : refreshes) {
-    entries.push_back({fmt::format("{}{:08x}{}", RefreshKey(refresh.data_time), entries.size(), refresh.query.ToString()),
-                       Serialize(refresh)});
+    entries.push_back(
+        {fmt::format("{}{:08x}{}", RefreshKey(refresh.data_time), entries.size(), refresh.query.ToString()),
+         Serialize(refresh)});
   }
   records_.Put(entries, Durability::kLazy);
 }
@@ -55,7 +56,8 @@ void RefreshHistory::Expire(int64_t now) const {
 
 ResultSet DynamicTableRefreshHistory(const StatementContext& context, const TableCall& call) {
   const TableArguments args(
-      call, {"DATA_TIMESTAMP_START", "DATA_TIMESTAMP_END", "RESULT_LIMIT", "NAME", "NAME_PREFIX", "ERROR_ONLY"},
+      call,
+      {"DATA_TIMESTAMP_START", "DATA_TIMESTAMP_END", "RESULT_LIMIT", "NAME", "NAME_PREFIX", "ERROR_ONLY"},
       context.settings());
   const Snapshot& catalog = context.snapshot();
   const int64_t now = catalog.point().time;
@@ -64,7 +66,8 @@ ResultSet DynamicTableRefreshHistory(const StatementContext& context, const Tabl
   const std::string prefix = args.Text("NAME_PREFIX").value_or("");
   const bool errors_only = args.Text("ERROR_ONLY") == "true";
   const std::optional<std::string> name = args.Text("NAME");
-  const ObjectPtr only = name ? FindObject(context, ObjectKind::kDynamicTable, ParseName(*name), "SELECT") : nullptr;
+  const ObjectPtr only =
+      name ? FindObject(context, ObjectKind::kDynamicTable, ParseName(*name), "SELECT") : nullptr;
   int64_t room = args.Integer("RESULT_LIMIT").value_or(kUsualRefreshRows);
 
   ResultBuilder rows({{"NAME"},
@@ -94,8 +97,8 @@ ResultSet DynamicTableRefreshHistory(const StatementContext& context, const Tabl
     }
     if (room-- <= 0) break;
     const ObjectPtr schema = catalog.Find(table->parent);
-    rows.AddRow({TextValue(table->name), TextValue(schema->name), TextValue(catalog.Find(schema->parent)->name),
-                 TextValue(failed ? "FAILED" : "SUCCEEDED"),
+    rows.AddRow({TextValue(table->name), TextValue(schema->name),
+                 TextValue(catalog.Find(schema->parent)->name), TextValue(failed ? "FAILED" : "SUCCEEDED"),
                  TextValue(failed ? fmt::format("{:06}", refresh.error_code) : "SUCCESS"),
                  failed ? TextValue(refresh.error_message) : Value(), TextValue(refresh.query.ToString()),
                  TimeValue(refresh.data_time), TimeValue(refresh.start_time), TimeValue(refresh.end_time),

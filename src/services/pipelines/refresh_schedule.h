@@ -11,7 +11,8 @@ namespace firn {
 class Account;
 class StatementContext;
 
-std::optional<int64_t> RefreshDue(Account& account, const Snapshot& snapshot, const Object& table, int64_t last);
+std::optional<int64_t> RefreshDue(Account& account, const Snapshot& snapshot, const Object& table,
+                                  int64_t last);
 void RunScheduledRefresh(Account& account, const Object& table, int64_t due);
 
 /// Whether the statement is one that RunScheduledRefresh runs.

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "services/access/grant_list.h"
 #include "base/error_codes.h"
 #include "catalog/routine.h"
 #include "compiler/binder/object_names.h"
+#include "services/access/grant_list.h"
 #include "services/object_names.h"
 #include "services/statements/create_or_alter.h"
 #include "services/statements/object_options.h"
@@ -57,8 +57,9 @@ Object DraftObject(StatementContext& context, const ast::Create& statement) {
   const bool is_temporary =
       object.persistence == Persistence::kTemporary && parent->kind == ObjectKind::kSchema;
   context.Require(parent, is_temporary ? "USAGE" : verb);
-  const ObjectPtr replaced =
-      statement.or_alter || statement.on_conflict == ast::OnConflict::kReplace ? FindReplaced(context, object) : nullptr;
+  const ObjectPtr replaced = statement.or_alter || statement.on_conflict == ast::OnConflict::kReplace
+                                 ? FindReplaced(context, object)
+                                 : nullptr;
   if (replaced) context.Require(replaced, "OWNERSHIP");
   if (replaced && statement.copy_grants) {
     object.grants = replaced->grants;

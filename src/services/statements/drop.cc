@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include "base/error_codes.h"
-#include "services/access/statements.h"
 #include "catalog/routine.h"
+#include "services/access/statements.h"
 #include "services/loading/stage.h"
 #include "services/object_names.h"
 #include "services/statements/handlers.h"

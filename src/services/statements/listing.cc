@@ -26,7 +26,8 @@ ObjectPtr CurrentScope(const StatementContext& context, ObjectKind narrowest) {
   const ObjectPtr database = snapshot.Find(kAccountObject, ObjectKind::kDatabase, context.state().database);
   if (!database || !context.rights().MaySee(*database) || narrowest == ObjectKind::kAccount)
     return snapshot.Find(kAccountObject);
-  if (context.state().schema == kInformationSchema && narrowest != ObjectKind::kDatabase) return InformationSchemaOf(*database);
+  if (context.state().schema == kInformationSchema && narrowest != ObjectKind::kDatabase)
+    return InformationSchemaOf(*database);
   const ObjectPtr schema = snapshot.Find(database->id, ObjectKind::kSchema, context.state().schema);
   return !schema || !context.rights().MaySee(*schema) || narrowest == ObjectKind::kDatabase ? database
                                                                                             : schema;

@@ -32,7 +32,8 @@ std::vector<ObjectPtr> AllTables(const Snapshot& snapshot) {
   std::vector<ObjectPtr> tables;
   for (const ObjectPtr& database : snapshot.List(kAccountObject, ObjectKind::kDatabase)) {
     for (const ObjectPtr& schema : snapshot.List(database->id, ObjectKind::kSchema)) {
-      for (const ObjectKind kind : {ObjectKind::kTable, ObjectKind::kDynamicTable, ObjectKind::kMaterializedView})
+      for (const ObjectKind kind :
+           {ObjectKind::kTable, ObjectKind::kDynamicTable, ObjectKind::kMaterializedView})
         tables.append_range(snapshot.List(schema->id, kind));
     }
   }
