@@ -77,7 +77,7 @@ def test_command(options: argparse.Namespace) -> int:
         environment["FIRN_TEST_S3_ENDPOINT"] = back_ends.minio.endpoint
         unit_status = subprocess.call(ctest, cwd=build.build_folder(options.preset), env=environment)
     # Tests often wait for a disk or a clock, so one process more than there are cores keeps them busy.
-    side_by_side = ["--numprocesses", str(min(CORES + 1, 8)), "--dist", "loadfile", "--durations", "15"]
+    side_by_side = ["--numprocesses", str(min(CORES + 1, 8)), "--dist", "loadgroup", "--durations", "15"]
     return subprocess.call([*pytest, *side_by_side], cwd=ROOT) or unit_status
 
 

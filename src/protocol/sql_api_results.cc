@@ -36,7 +36,7 @@ Vector Printed(const Vector& values, const ValuePrinter& printer) {
     const Value value = values.ValueAt(row);
     std::string text;
     if (!value.is_null()) printer.Print(value, text);
-    texts.Append(value.is_null() ? value : Value::String(std::move(text)));
+    texts.Append(value.is_null() ? value : Value::String(text));
   }
   return texts.Finish();
 }

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <chrono>
+#include <thread>
+
 #include <set>
 
 #include "base/error_codes.h"
@@ -35,10 +38,24 @@ Uuid QueryIdArgument(const StatementContext& context, const TableCall& call) {
   return *id;
 }
 
+/// Another server answers its client before it records that a query has ended, so this waits a little for
+/// that.
+std::optional<QueryRecord> SettledRecord(const StatementContext& context, Uuid id) {
+  constexpr int64_t kPatience = 5 * kNanosPerSecond;
+  constexpr std::chrono::milliseconds kPause{50};
+  Account& account = context.account();
+  for (const int64_t start = MonotonicNanos();; std::this_thread::sleep_for(kPause)) {
+    std::optional<QueryRecord> record = account.history().FindRecord(id);
+    const bool runs_elsewhere =
+        record && record->state == QueryState::kRunning && !account.queries().Find(id);
+    if (!runs_elsewhere || MonotonicNanos() - start > kPatience) return record;
+  }
+}
+
 ExternalTable ScanResult(const StatementContext& context, const TableCall& call, LogicalPlan& plan) {
   const Uuid id = QueryIdArgument(context, call);
   QueryHistory& history = context.account().history();
-  const std::optional<QueryRecord> record = history.FindRecord(id);
+  const std::optional<QueryRecord> record = SettledRecord(context, id);
   if (!record || !MayReadResult(context.asker(), {record->origin, record->facts})) throw UnknownStatement(id);
   if (record->state != QueryState::kSucceeded) {
     throw Error(kNoResult, fmt::format("Query {} has no result because it {}", id.ToString(),

@@ -9,6 +9,15 @@ from tools.back_ends import running_back_ends
 from tools.server import Server
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """Side by side, a file's tests stay together to share its fixtures. Replays of the cases share none."""
+    if config.pluginmanager.hasplugin("xdist"):
+        for item in items:
+            if item.path.name != "test_conformance.py":
+                item.add_marker(pytest.mark.xdist_group(item.path.stem))
+
+
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
     """A server with default flags, shared by all tests. Leave it running."""

@@ -92,7 +92,9 @@ def test_a_row_stays_fresh_within_the_transaction_that_inserts_it(files):
     assert origins(later) == [place(fresh, 1)]
 
 
-@pytest.mark.parametrize(("source_rows", "changes"), [(500, "streamed"), (2_000_000, "gathered")])
+@pytest.mark.parametrize(
+    ("source_rows", "changes"), [(500, "streamed"), (500, "gathered"), (2_000_000, "gathered")]
+)
 def test_a_file_of_several_row_groups_is_rewritten_once_in_order(files, source_rows, changes):
     rows = 300_000
     files.cursor.execute("create table s (id int)")
@@ -101,6 +103,8 @@ def test_a_file_of_several_row_groups_is_rewritten_once_in_order(files, source_r
     )
     originals = files.written_by(f"insert into t select seq8(), 0 from table(generator(rowcount => {rows}))")
     update = "update t set v = t.id + 1 from s where s.id = t.id"
+    if changes == "streamed":
+        update = f"update t set v = id + 1 where id % 599 = 0 and id < 599 * {source_rows}"
     assert f"changes: {changes}" in files.rows(f"explain using text {update}")[0][0]
 
     matched = {n * 599 % 2000003 for n in range(source_rows)}

@@ -36,7 +36,7 @@ def login(ports):
     database = f"TEST_{uuid.uuid4().hex.upper()}"
     first = WireSession(ports[0])
     first.run(ports[0], f"create database {database}")
-    first.run(ports[0], "create table t as select 0 as n")
+    first.run(ports[0], "create table t as select 0::int as n")
     return lambda: WireSession(ports[0], database)
 
 
@@ -45,11 +45,11 @@ def test_a_session_goes_on_at_either_server(login, ports):
     session = login()
     session.run(a, "create schema other")
     session.run(b, "alter session set date_output_format = 'DD.MM.YYYY'")
-    session.run(a, "set (day, price) = ('2024-02-29'::date, 1.50)")
+    session.run(a, "set (day, price) = ('2024-02-29'::date, 1.25)")
     session.run(b, "create temporary table scratch as select 7 as n")
     for port in ports:
         text = "select current_schema(), $day::varchar, $price, n from scratch"
-        assert session.run(port, text) == [["OTHER", "29.02.2024", "1.50", "7"]]
+        assert session.run(port, text) == [["OTHER", "29.02.2024", "1.25", "7"]]
     session.run(a, "update public.t set n = 1")
     assert session.run(b, "select n from public.t before (statement => last_query_id())") == [["0"]]
 

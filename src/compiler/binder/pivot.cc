@@ -34,10 +34,10 @@ std::vector<NamedValue> ListedValues(const ast::Pivot& pivot, const Environment&
   std::vector<NamedValue> values;
   for (const auto& [written, alias] : pivot.values) {
     ExprPtr value = BindConstant(*written, environment);
-    std::string name = value->is_constant() && !written->Is<ast::Cast>()
-                           ? NameOfValue(value->value, value->type)
-                           : AsciiUpper(written->text);
-    values.push_back({alias ? alias->text : std::move(name), std::move(value)});
+    const std::string name = value->is_constant() && !written->Is<ast::Cast>()
+                                 ? NameOfValue(value->value, value->type)
+                                 : AsciiUpper(written->text);
+    values.push_back({alias ? alias->text : name, std::move(value)});
   }
   return values;
 }

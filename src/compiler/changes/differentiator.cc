@@ -141,6 +141,7 @@ PlanPtr Differentiator::OfUnion(PlanNode& node, Part part) {
     PlanPtr rows = Rows(node.input(i), part);
     if (!rows) continue;
     std::vector<Assignment> names;
+    names.reserve(original.columns.size());
     for (size_t c = 0; c < original.columns.size(); ++c)
       names.push_back({original.columns[c], MakeColumn({original.sources[i][c], original.columns[c].type})});
     branches.push_back(optimizer::WithProject(std::move(rows), std::move(names)));

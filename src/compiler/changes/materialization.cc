@@ -169,7 +169,7 @@ std::optional<BoundQuery> Maintenance::PlanMerge(std::span<const TableDelta> del
 
   PlanPtr stored = ScanStored(builder);
   const optimizer::ColumnMap renamed = builder.Renumber(*stored);
-  const ExprPtr stored_id = renamed.at(definition_.row_id.id);
+  const ExprPtr& stored_id = renamed.at(definition_.row_id.id);
   auto& scan = stored->As<ScanNode>();
   const auto place = [&](FieldId field, const char* name) {
     scan.columns.push_back({builder.NewColumn(Type::Number()), field, {}, name});

@@ -23,7 +23,7 @@ TableChange StatementChanges(const Snapshot& catalog, ObjectId table, CommitNumb
 }  // namespace
 
 TableDelta TableDelta::Net(const Snapshot& catalog, ObjectId table, CommitNumber from,
-                           TableVersionPtr after) {
+                           const TableVersionPtr& after) {
   const TableVersionPtr before = catalog.HeldVersion(table, from);
   TableDelta delta{before, after, UnlessEmpty(before->Without(*after)), UnlessEmpty(after->Without(*before))};
   if (!delta.removed || !delta.added || !after->committed()) return delta;

@@ -18,7 +18,8 @@ struct TableDelta {
   bool appends = false;
 
   /// From commit `from` to `after`, which may be uncommitted. Throws errors::kTimeTravelUnavailable.
-  static TableDelta Net(const Snapshot& catalog, ObjectId table, CommitNumber from, TableVersionPtr after);
+  static TableDelta Net(const Snapshot& catalog, ObjectId table, CommitNumber from,
+                        const TableVersionPtr& after);
   /// The rows inserted by the commits after `from`, up to `to`, as they were inserted. Throws likewise.
   static TableDelta Appended(const Snapshot& catalog, ObjectId table, CommitNumber from, CommitNumber to);
 

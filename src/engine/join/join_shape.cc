@@ -20,7 +20,7 @@ std::optional<JoinKey> MarkTestAsKey(const JoinNode& node, const ColumnIds& buil
   if (!test || !node.keys.empty() || !node.conditions.empty()) return std::nullopt;
   if (test->kind != ExprKind::kCompare || test->op != CompareOp::kEqual) return std::nullopt;
   for (const size_t left : {0, 1}) {
-    const JoinKey key{test->args[left], test->args[1 - left]};
+    JoinKey key{test->args[left], test->args[1 - left]};
     if (UsesOnly(*key.left, build_columns, false) && UsesOnly(*key.right, build_columns, true)) return key;
   }
   return std::nullopt;

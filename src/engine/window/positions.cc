@@ -58,7 +58,7 @@ class Candidates {
 /// Gives for each row the one of `values` that `source_of` names, or NULL.
 template <class SourceOf>
 Calculator Gather(Vector values, SourceOf source_of) {
-  return [values = std::move(values), source_of](RowRange range) {
+  return [values = std::move(values), source_of = std::move(source_of)](RowRange range) {
     const SelectionBuffer sources(range.size());
     Mask found(range.size());
     for (uint32_t i = 0; i < range.size(); ++i) {

@@ -116,6 +116,7 @@ void RunWindow(const WindowNode& node, const Layout& wanted, Consumer& out, Exec
   std::unordered_map<ColumnId, const WindowFunction*> functions;
   for (const WindowFunction& function : node.functions) functions[function.column.id] = &function;
   std::vector<SortKey> keys;
+  keys.reserve(node.partition_by.size() + node.order_by.size());
   for (const ExprPtr& key : node.partition_by) keys.push_back({key});
   keys.insert(keys.end(), node.order_by.begin(), node.order_by.end());
   Carried carried;

@@ -137,6 +137,7 @@ std::unique_ptr<Accumulator> MakeCounting(const AggregateCall& call, const Setti
 
 ExprPtr BindAccumulate(const AggregateBinding& binding) {
   std::vector<ExprPtr> nulls;
+  nulls.reserve(binding.request.args.size());
   for (const ExprPtr& arg : binding.request.args) nulls.push_back(MakeIsNull(arg));
   const ExprPtr hash = BindFunction("HASH", binding.request.args, binding.settings);
   return binding.declare({.function = "HLL_COMBINE",

@@ -56,7 +56,7 @@ std::string WithUnderscores(ObjectKind kind) {
 std::string NameInSql(const StatementContext& context, const Object& object) {
   if (object.id == kAccountObject) return context.account().name();
   const bool has_signature = object.kind == ObjectKind::kFunction || object.kind == ObjectKind::kProcedure;
-  const std::string own = has_signature ? object.name : ast::QuoteIfNeeded(object.name);
+  std::string own = has_signature ? object.name : ast::QuoteIfNeeded(object.name);
   if (object.parent == kAccountObject) return own;
   return NameInSql(context, *context.snapshot().Find(object.parent)) + '.' + own;
 }

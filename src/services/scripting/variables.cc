@@ -14,7 +14,7 @@ Variables::Hidden::Hidden(Variables& variables, size_t depth) : variables_(varia
 }
 
 void Variables::Declare(const std::string& name, Entry entry) {
-  if (scopes_.back().try_emplace(name, std::move(entry)).second) return;
+  if (scopes_.back().emplace(name, std::move(entry)).second) return;
   throw Error(kScriptError, fmt::format("Variable with name '{}' declared twice.", name));
 }
 

@@ -161,6 +161,7 @@ void TaskGraphs::Put(DecodedTask task) {
 
 std::vector<const DecodedTask*> TaskGraphs::Parents(const DecodedTask& task) const {
   std::vector<const DecodedTask*> parents;
+  parents.reserve(task.definition.after.size());
   for (const std::string& name : task.definition.after) parents.push_back(Find(name));
   if (const std::string_view root = task.Option("FINALIZE"); !root.empty()) parents.push_back(Find(root));
   std::erase(parents, nullptr);

@@ -113,19 +113,19 @@ TEST_F(DeploymentTest, AResentRequestIsAppliedOnceEvenAfterItsResultIsForgotten)
 
   firn_->clock().Advance(25 * kNanosPerHour);
   while (firn_->FindQuery(*session_, first->id()) != nullptr) Number("select 1");
-  EXPECT_EQ(Code(insert), errors::kConflict.code);
+  EXPECT_EQ(Run(insert)->result().counts->inserted, 1);
   EXPECT_EQ(Number("select count(*) from t"), 1);
 }
 
-TEST_F(DeploymentTest, LargeResultsMakeRoomForEachOtherButNotAtTheCostOfSmallOnes) {
+TEST_F(DeploymentTest, ResultsLargerThanMemoryTogetherAreAllKept) {
   Open(size_t{1} << 26);
   const QueryRequest large{"select seq8() from table(generator(rowcount => 500000))"};
   const Uuid small_id = Run({"select 1"})->id();
   const Uuid oldest_id = Run(large)->id();
   Uuid newest_id;
   for (int i = 0; i < 10; ++i) newest_id = Run(large)->id();
-  EXPECT_EQ(firn_->FindQuery(*session_, oldest_id), nullptr);
-  EXPECT_EQ(firn_->FindQuery(*session_, newest_id)->result().rows.rows(), 500'000);
+  for (const Uuid id : {oldest_id, newest_id})
+    EXPECT_EQ(firn_->FindQuery(*session_, id)->result().RowCount(), 500'000);
   EXPECT_NE(firn_->FindQuery(*session_, small_id), nullptr);
 }
 
