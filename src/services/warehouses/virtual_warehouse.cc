@@ -8,6 +8,7 @@
 
 #include "base/error_codes.h"
 #include "base/log.h"
+#include "plan/table_write.h"
 #include "services/warehouses/keeper.h"
 #include "services/warehouses/plan_cost.h"
 #include "services/warehouses/settings.h"
@@ -64,6 +65,15 @@ std::string_view StateName(const WarehouseStatus& status) {
   return status.workers == 0 ? "RESUMING" : "RESIZING";
 }
 
+/// An unload to an external stage has no commit, so a second run could leave some rows there twice.
+bool CanRunAgain(const PhysicalPlan& plan) {
+  return std::ranges::none_of(plan.fragments, [](const Fragment& fragment) {
+    if (!fragment.root->Is<TableWriteNode>()) return false;
+    const std::optional<UnloadRequest>& unload = fragment.root->As<TableWriteNode>().unload;
+    return unload && unload->external;
+  });
+}
+
 }  // namespace
 
 VirtualWarehouse::VirtualWarehouse(const Fleet& fleet, ObjectId id)
@@ -114,7 +124,7 @@ QueryResult VirtualWarehouse::Run(const Object& warehouse, const PhysicalPlan& p
     try {
       return Coordinate(plan, *addresses, fleet_.network, control);
     } catch (const Error& error) {
-      if (error.code() != errors::kWorkerLost.code || attempt == kAttempts) throw;
+      if (error.code() != errors::kWorkerLost.code || attempt == kAttempts || !CanRunAgain(plan)) throw;
       Log(LogLevel::kWarning,
           fmt::format("A statement on warehouse {} will run again. {}", warehouse.name, error.what()));
       const Waiting waiting(use, WarehouseUse::Wait::kResuming, control.cancellation, 0);

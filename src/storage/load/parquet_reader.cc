@@ -129,7 +129,7 @@ Type InferType(const parquet::SchemaDescriptor& schema, const parquet::schema::N
     return node.is_repeated() || node.logical_type()->is_list() ? Type::Array() : Type::Variant();
   const parquet::ColumnDescriptor& column = *schema.Column(schema.ColumnIndex(node));
   // Whatever the format says, as in Snowflake: write_pandas counts on it for a column of bytes.
-  Type type = MeaningOf(column, /*binary_as_text=*/false).type;
+  Type type = MeaningOf(column, /*bytes_are_text=*/false).type;
   if (column.logical_type()->is_decimal()) type.precision = std::min(column.type_precision(), kMaxPrecision);
   if (type.id == TypeId::kTimestampLtz && !format.use_logical_type && !format.use_vectorized_scanner)
     type.id = TypeId::kTimestampNtz;

@@ -55,8 +55,8 @@ TEST(Parser, AcceptsTheGrammar) {
            "update t x set x.a = default, b = 2 from u where x.k = u.k",
            "merge into t using (select 1 k) s on t.k = s.k when matched and a then delete",
            "merge into t using s on a when not matched then insert (k) values (s.k)",
-           "create transient table t (a int default 1 not null primary key, b double precision) comment = "
-           "'c'",
+           ("create transient table t (a int default 1 not null primary key, b double precision) comment = "
+            "'c'"),
            "create table t (a int, constraint f foreign key (a) references u not enforced) cluster by (a)",
            "create schema s clone d.s before(statement => 'x')",
            "create sequence s start with 1 increment by 2 order comment = 'c'",

@@ -150,8 +150,8 @@ TEST_P(ObjectStoreContract, APresignedUrlNeedsNoCredentials) {
   ASSERT_EQ(url.has_value(), GetParam() == BackEnd::kS3);
   if (!url) return;
   ASSERT_TRUE(url->starts_with(std::getenv("FIRN_TEST_S3_ENDPOINT"))) << *url;
-  FILE* curl = popen(("curl --silent --noproxy '*' '" + *url + "'").c_str(),
-                     "r");  // NOLINT(bugprone-command-processor)
+  // NOLINTNEXTLINE(bugprone-command-processor)
+  FILE* curl = popen(("curl --silent --noproxy '*' '" + *url + "'").c_str(), "r");
   std::string body(100, '\0');
   body.resize(std::fread(body.data(), 1, body.size(), curl));
   pclose(curl);

@@ -19,7 +19,8 @@ class Fuse {
   int blown() const { return blown_; }
 
   void Pass(const ErrorKind& kind = errors::kIo) {
-    if (left_ < 0 || left_-- != 0) return;
+    if (left_ < 0) return;
+    if (left_-- != 0) return;
     ++blown_;
     throw Error(kind, "injected fault");
   }
