@@ -39,6 +39,10 @@ dependencies:
   - cli11=2.7.2
   - libedit=3.1.20260512
   - zlib=1.3.2
+  - icu=78.3
+  - snappy=1.2.2
+  - zstd=1.5.7
+  - bzip2=1.0.8
   - tzdata=2026c
   - gtest=1.18.0
   # Servers for tests
